@@ -1,0 +1,215 @@
+"""A scene at halving sizes, with what the search and the vote need at each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from guided_fill.compiled import kernel
+from guided_fill.geometry import Box
+from guided_fill.patchmatch import tuning
+from guided_fill.patchmatch.graph import Graph, scan_lines
+from guided_fill.patchmatch.search import FORBIDDEN
+from guided_fill.patchmatch.simd import LANES, PATCH, padded_empty
+from guided_fill.threads import in_bands
+
+UNIT = np.array([[1] * LANES, [0] * LANES], np.float32)
+_PATCH_SQUARE = np.ones((PATCH, PATCH), np.uint8)
+_F = np.float32
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The patches that touch the hole, on a stride."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    active: np.ndarray
+    graphs: tuple[Graph, Graph]
+
+    @property
+    def corners(self) -> np.ndarray:
+        return self.graphs[0].corners
+
+
+class Level:
+    """One size of the scene.
+
+    Synthesis works in *view units*, in which the scene spans about 0 to 255, on a float canvas that covers `window`.
+    At full size `pixels` keep the photo's own type and the fourth lane is alpha. At smaller sizes they are in view
+    units, and the fourth lane tells how much texture was lost in shrinking (Newson et al. 2017).
+    """
+
+    def __init__(
+        self, pixels: np.ndarray, to_view: np.ndarray, unknown: np.ndarray, barred: np.ndarray, hole: Box, scale: int
+    ) -> None:
+        self.pixels = pixels
+        self.to_view = to_view
+        """Each lane's factor and offset."""
+        self.unknown = unknown
+        """255 where the photo must not be read."""
+        self.barred = barred
+        """255 where nothing may be copied from."""
+        self.hole, self.scale = hole, scale
+        self.window = hole.padded(PATCH - 1).clipped(Box.of(unknown.shape))
+        self.missing = np.ascontiguousarray(unknown[self.window.slices])
+        self._grids: dict[int, Grid] = {}
+
+    @cached_property
+    def tolls(self) -> np.ndarray:
+        return np.ascontiguousarray(_touched(self.barred))
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """The corners of every patch that may be copied."""
+        return np.argwhere(self.tolls != FORBIDDEN).astype(np.int32)
+
+    @property
+    def source_count(self) -> int:
+        return self.tolls.size - int(np.count_nonzero(self.tolls))
+
+    @cached_property
+    def packed(self) -> np.ndarray:
+        """The pixels as the matcher's bytes."""
+        if self.pixels.dtype == np.uint8:
+            return self.pixels.view(np.uint32)[..., 0]
+        return pack(self.pixels, self.to_view, padded_empty(self.unknown.shape, np.uint32))
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Each window pixel's distance from the known photo."""
+        return np.minimum(cv2.distanceTransform(self.missing, cv2.DIST_L2, 3), max(self.missing.shape))
+
+    @cached_property
+    def radius(self) -> float:
+        """The depth of the hole's deepest point."""
+        step = max(int(np.sqrt(self.missing.size) / 128), 1)
+        sampled = cv2.distanceTransform(self.missing[::step, ::step], cv2.DIST_L2, 3)
+        return min(float(sampled.max()) * step, max(self.missing.shape))
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.missing))
+
+    @cached_property
+    def rim(self) -> np.ndarray:
+        """(row, column) of the window's known pixels that border an unknown one."""
+        grown = cv2.dilate(self.missing, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+        return np.column_stack(np.divmod(np.flatnonzero(grown > self.missing), self.window.width))
+
+    def grid(self, stride: int) -> Grid:
+        if stride not in self._grids:
+            touched = _touched(self.missing)
+            rows, columns = (np.append(np.arange(0, size - 1, stride), size - 1) for size in touched.shape)
+            active = touched[rows][:, columns] > 0
+            self._grids[stride] = Grid(rows, columns, active, scan_lines(rows, columns, active))
+        return self._grids[stride]
+
+    def restore(self, canvas: np.ndarray) -> np.ndarray:
+        """Put the photo back wherever it is known."""
+        origin = self.window.y, self.window.x
+        in_bands(lambda *band: _restore(canvas, self.missing, self.pixels, self.to_view, origin, *band), canvas.shape)
+        return canvas
+
+    def picture(self, canvas: np.ndarray) -> np.ndarray:
+        """The whole level as 8-bit RGB, with `canvas` in its window."""
+        picture = cv2.cvtColor(self.packed[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)
+        filled = pack(canvas, UNIT, np.empty(canvas.shape[:2], np.uint32))
+        picture[self.window.slices] = cv2.cvtColor(filled[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)
+        return picture
+
+    def halved(self) -> "Level":
+        shape = tuple((size + 1) // 2 for size in self.unknown.shape)
+        pixels = np.empty((*shape, LANES), np.float32)
+        unknown, barred = np.empty(shape, np.uint8), np.empty(shape, np.uint8)
+        weight, keep = tuning.current.texture_weight, tuning.current.texture_keep if self.scale > 1 else 0.0
+        fine = self.pixels, self.to_view, self.unknown, self.barred
+        in_bands(lambda *band: _halve(*fine, pixels, unknown, barred, _F(weight), _F(keep), *band), shape)
+        barred[self.barred.shape[0] // 2 :] = barred[:, self.barred.shape[1] // 2 :] = 255
+        return Level(pixels, UNIT, unknown, barred, self.hole.shrunk(2), self.scale * 2)
+
+
+def build_pyramid(full_size: Level) -> list[Level]:
+    """Halve until patches reach across the hole, or until too little would be left to copy from."""
+    levels = [full_size]
+    while levels[-1].radius > tuning.current.coarsest_radius and min(levels[-1].unknown.shape) >= 4 * PATCH:
+        half = levels[-1].halved()
+        if half.source_count < max(PATCH**2, half.area // 4):
+            break
+        levels.append(half)
+    return levels
+
+
+def _touched(mask: np.ndarray) -> np.ndarray:
+    """For each patch, by its corner: 255 if it holds any of the mask."""
+    return cv2.dilate(mask, _PATCH_SQUARE, anchor=(0, 0))[: 1 - PATCH, : 1 - PATCH]
+
+
+def pack(pixels: np.ndarray, to_view: np.ndarray, packed: np.ndarray) -> np.ndarray:
+    """Quantise pixels into the first four bytes of `packed`, leaving any guide bytes alone."""
+    words = packed.view(np.uint32)
+    in_bands(lambda *band: _pack(pixels, to_view, words, packed.itemsize // 4, *band), packed.shape)
+    return packed
+
+
+@kernel
+def _pack(pixels: np.ndarray, to_view: np.ndarray, words: np.ndarray, step: int, top: int, bottom: int) -> None:
+    for y in range(top, bottom):
+        for x in range(pixels.shape[1]):
+            word = 0
+            for lane in range(LANES):
+                value = _F(pixels[y, x, lane]) * to_view[0, lane] + to_view[1, lane] + _F(0.5)
+                word |= np.int32(min(max(value, _F(0)), _F(255))) << (8 * lane)
+            words[y, np.uint64(x * step)] = word
+
+
+@kernel
+def _restore(
+    canvas: np.ndarray,
+    missing: np.ndarray,
+    pixels: np.ndarray,
+    to_view: np.ndarray,
+    origin: tuple[int, int],
+    top: int,
+    bottom: int,
+) -> None:
+    for y in range(top, bottom):
+        row = pixels[y + origin[0], origin[1] :]
+        for x in range(canvas.shape[1]):
+            if not missing[y, x]:
+                for lane in range(LANES):
+                    canvas[y, x, lane] = _F(row[x, lane]) * to_view[0, lane] + to_view[1, lane]
+
+
+@kernel
+def _halve(
+    pixels: np.ndarray,
+    to_view: np.ndarray,
+    unknown: np.ndarray,
+    barred: np.ndarray,
+    half_pixels: np.ndarray,
+    half_unknown: np.ndarray,
+    half_barred: np.ndarray,
+    weight: float,
+    keep: float,
+    top: int,
+    bottom: int,
+) -> None:
+    height, width = unknown.shape
+    factor, offset = to_view[0, 0], to_view[1, 0]
+    for y in range(top, bottom):
+        y0, y1 = np.uint64(2 * y), np.uint64(min(2 * y + 1, height - 1))
+        for x in range(half_pixels.shape[1]):
+            x0, x1 = np.uint64(2 * x), np.uint64(min(2 * x + 1, width - 1))
+            half_unknown[y, x] = unknown[y0, x0] | unknown[y0, x1] | unknown[y1, x0] | unknown[y1, x1]
+            half_barred[y, x] = barred[y0, x0] | barred[y0, x1] | barred[y1, x0] | barred[y1, x1]
+            down, across, twist = _F(0), _F(0), _F(0)
+            for lane in range(3):
+                a, b = _F(pixels[y0, x0, lane]), _F(pixels[y0, x1, lane])
+                c, d = _F(pixels[y1, x0, lane]), _F(pixels[y1, x1, lane])
+                half_pixels[y, x, lane] = (a + b + c + d) * (factor / _F(4)) + offset
+                down, across, twist = down + (a + b - c - d), across + (a - b + c - d), twist + (a - b - c + d)
+            lost = (abs(down) + abs(across) + _F(4) * abs(twist)) * factor / _F(12)
+            earlier = _F(pixels[y0, x0, 3]) + _F(pixels[y0, x1, 3]) + _F(pixels[y1, x0, 3]) + _F(pixels[y1, x1, 3])
+            half_pixels[y, x, 3] = keep * earlier / _F(4) + (_F(1) - keep) * weight * np.sqrt(np.sqrt(lost + _F(0.25)))

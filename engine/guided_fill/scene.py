@@ -1,0 +1,60 @@
+"""One hole with its surroundings: a private copy of those pixels, with everything unknown blanked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from guided_fill.geometry import Box
+from guided_fill.patchmatch import tuning
+from guided_fill.patchmatch.pyramid import Level, build_pyramid
+from guided_fill.patchmatch.simd import LANES, padded_empty
+from guided_fill.planning import Hole, Plan
+from guided_fill.tone import Tone, expand, working_type
+
+_GAP = 128
+"""Unknown pixels between the surroundings and a distant sampling area, so that it is a source but no context."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    hole: Hole
+    box: Box
+    """Where the surroundings lie in the photo."""
+    frame: Box
+    tone: Tone
+    levels: list[Level]
+    """From full size down to where the layout is decided."""
+
+    @classmethod
+    def cut(cls, photo: np.ndarray, plan: Plan, hole: Hole, boxes: list[Box], linear: bool) -> "Scene":
+        shape = max(box.height for box in boxes), sum(box.width + _GAP for box in boxes) - _GAP
+        pixels = padded_empty((*shape, LANES), working_type(photo.dtype, linear))
+        unknown, barred = np.full((2, *shape), 255, np.uint8)
+        left = 0
+        for box in boxes:
+            place = Box(left, 0, box.width, box.height).slices
+            unknown[place], barred[place] = plan.masks(box)
+            with np.errstate(invalid="ignore"):  # NaN under the mask is harmless.
+                expand(photo[box.slices], linear, pixels[place])
+            left += box.width + _GAP
+        cv2.bitwise_xor(pixels, pixels, dst=pixels, mask=unknown)
+        tone = Tone.of(pixels, unknown, photo, linear)
+        full_size = Level(pixels, tone.to_view, unknown, barred, hole.box.relative_to(boxes[0]), 1)
+        return cls(hole, boxes[0], plan.frame, tone, build_pyramid(full_size))
+
+    @cached_property
+    def preview_level(self) -> int:
+        """Where candidates are made and judged: about 1K for a camera photo (section 5.3)."""
+        small_enough = (self.hole.area / level.scale**2 <= tuning.current.preview_area for level in self.levels)
+        return next((index for index, fits in enumerate(small_enough) if fits), len(self.levels) - 1)
+
+    @property
+    def preview(self) -> Level:
+        return self.levels[self.preview_level]
+
+    def native(self, canvas: np.ndarray) -> np.ndarray:
+        """The hole's box of a full-size canvas, in the photo's own type and channels."""
+        full_size = self.levels[0]
+        return self.tone.native(canvas[full_size.hole.relative_to(full_size.window).slices])
