@@ -41,7 +41,7 @@ def self_check(name: str) -> str:
 
 
 def download_all(progress: Progress = silent, names: Iterable[str] = MODELS) -> dict[str, str]:
-    """Fetch what is missing, even after a recent failure, and self-check it. Returns the reason for each that failed."""
+    """Fetch what is missing, even after a recent failure, and self-check it. Returns each failure's reason."""
 
     def make_ready(model: Model, report: Progress) -> None:
         trusted.obtain(model, report, offline=False, insist=True)

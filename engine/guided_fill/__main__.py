@@ -1,0 +1,5 @@
+import sys
+
+from guided_fill.cli import main
+
+sys.exit(main())
