@@ -1,0 +1,80 @@
+"""The candidates as a grid of thumbnails, bound to the `pick` and `keep` arguments."""
+
+from guided_fill_gimp.gimp import Gimp, GLib
+from guided_fill_gimp.gtk import GdkPixbuf, Gtk
+from guided_fill_gimp.job import Thumbnail
+
+COLUMNS = 4
+WIDTH, HEIGHT = 144, 108
+STYLE = b"""
+flowboxchild { padding: 3px; border: 2px solid transparent; border-radius: 5px; }
+flowboxchild:selected { border-color: #3584e4; background: alpha(#3584e4, 0.2); }
+"""
+
+
+class Gallery(Gtk.FlowBox):
+    def __init__(self, config: Gimp.ProcedureConfig) -> None:
+        super().__init__(homogeneous=True, min_children_per_line=COLUMNS, max_children_per_line=COLUMNS)
+        self.set_selection_mode(Gtk.SelectionMode.BROWSE)
+        self._config = config
+        self._cards = [_Card(rank) for rank in range(2 * COLUMNS)]
+        for card in self._cards:
+            self.add(card)
+            card.keep.connect("toggled", self._store)
+        self.connect("selected-children-changed", self._store)
+        self.present([], [])
+
+    def present(self, names: list[str], thumbnails: list[Thumbnail]) -> None:
+        """Show these candidates with the best one picked. Unused places stay, so the dialog keeps its size."""
+        self.reset()
+        for rank, card in enumerate(self._cards):
+            card.set_sensitive(rank < len(names))
+            card.set_opacity(rank < len(names))
+            if rank < len(names):
+                card.present(names[rank], thumbnails[rank])
+        self.set_sensitive(True)
+
+    def reset(self) -> None:
+        """Forget the choices, and grey out candidates that are about to be replaced."""
+        for card in self._cards:
+            card.keep.set_active(False)
+        self.select_child(self._cards[0])
+        self._store()
+        self.set_sensitive(False)
+
+    def _store(self, *_: object) -> None:
+        for card in self.get_selected_children():
+            self._config.set_property("pick", card.number)
+        self._config.set_property("keep", ",".join(str(card.number) for card in self._cards if card.keep.get_active()))
+
+
+class _Card(Gtk.FlowBoxChild):
+    def __init__(self, rank: int) -> None:
+        super().__init__()
+        self.number = rank + 1
+        self._picture = Gtk.Image(width_request=WIDTH, height_request=HEIGHT)
+        self._name = Gtk.Label(label="\n", wrap=True, max_width_chars=1, xalign=0, yalign=0)
+        self.keep = Gtk.CheckButton(label="Keep", tooltip_text="Also keep this one, as a hidden layer in a group")
+        title = Gtk.Label(label="<b>1  Best</b>" if rank == 0 else f"<b>{self.number}</b>", use_markup=True)
+
+        heading = Gtk.Box()
+        heading.pack_start(title, False, False, 0)
+        heading.pack_end(self.keep, False, False, 0)
+        column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=2)
+        for part in (self._picture, heading, self._name):
+            column.add(part)
+        self.add(column)
+        style = Gtk.CssProvider()
+        style.load_from_data(STYLE)
+        self.get_style_context().add_provider(style, Gtk.STYLE_PROVIDER_PRIORITY_USER + 1)
+
+    def present(self, name: str, thumbnail: Thumbnail) -> None:
+        width, height, rgb = thumbnail
+        pixbuf = GdkPixbuf.Pixbuf.new_from_bytes(
+            GLib.Bytes.new(rgb), GdkPixbuf.Colorspace.RGB, False, 8, width, height, 3 * width
+        )
+        scale = min(WIDTH / width, HEIGHT / height)
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        self._picture.set_from_pixbuf(pixbuf.scale_simple(*size, GdkPixbuf.InterpType.BILINEAR))
+        self._name.set_text(name)
+        self.get_accessible().set_name(f"Candidate {self.number}: {name}")
