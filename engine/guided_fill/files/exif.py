@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from PIL import TiffTags
 from PIL.ExifTags import IFD, Base
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
+from PIL.TiffImagePlugin import IFDRational, ImageFileDirectory_v2
 
 PREFIX = b"Exif\0\0"
 JPEG_START = b"\xff\xd8\xff"
@@ -71,6 +71,15 @@ class Exif:
         if x and y and per_inch and x.type == y.type == TiffTags.RATIONAL and 0 < x.value < 2**14 > y.value > 0:
             return float(x.value) * per_inch, float(y.value) * per_inch
         return None
+
+    def with_dpi(self, dpi: tuple[float, float]) -> "Exif":
+        x, y = (Tag(TiffTags.RATIONAL, IFDRational(round(100 * density), 100)) for density in dpi)
+        resolution: dict[int, Tag] = {
+            Base.XResolution: x,
+            Base.YResolution: y,
+            Base.ResolutionUnit: Tag(TiffTags.SHORT, 2),
+        }
+        return Exif(self.byte_order, self.tags | resolution, self.children)
 
     def for_upright(self, width: int, height: int) -> "Exif":
         """A copy that describes pixels which are stored the way they are shown."""

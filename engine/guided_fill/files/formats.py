@@ -27,6 +27,7 @@ class Format:
     alpha: bool = True
     gray: bool = True
     cicp: bool = False
+    dpi: bool = True  # whether it has a place for the resolution outside EXIF
     longest_side: int = 2**31
     longest_metadata: int = 2**31  # bytes of EXIF, XMP or IPTC
 
@@ -47,13 +48,14 @@ FORMATS = (
     ),
     Format("PNG", (".png",), rb"\x89PNG", bits=16, cicp=True),
     Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", bits=32),
-    Format("WebP", (".webp",), rb"RIFF....WEBP", gray=False, longest_side=16383),
-    Format("AVIF", (".avif",), rb"....ftyp(....)*avi[fs]", longest_side=16384),
+    Format("WebP", (".webp",), rb"RIFF....WEBP", gray=False, dpi=False, longest_side=16383),
+    Format("AVIF", (".avif",), rb"....ftyp(....)*avi[fs]", dpi=False, longest_side=16384),
     Format(
         "HEIC",
         (".heic", ".heif", ".hif"),
         rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
         bits=10,
+        dpi=False,
         cicp=True,
         longest_side=16384,
     ),
@@ -126,6 +128,8 @@ def write_photo(path: Path, photo: Photo, pixels: np.ndarray) -> None:
         pixels = orientation.stored(pixels, metadata.exif.orientation)
     else:  # viewers disagree about the orientation tag in some formats, so the output does without
         metadata.make_upright(pixels.shape[1], pixels.shape[0])
+        if metadata.dpi and not format.dpi:
+            metadata.exif = metadata.exif.with_dpi(metadata.dpi)
     premultiplied = photo.premultiplied and is_same and format.name == "TIFF"
     pixels = _fitted(pixels, format, unpremultiply=photo.premultiplied and not premultiplied)
     for what, field in (("gray colour profile", "icc"), ("XMP", "xmp"), ("IPTC", "iptc"), ("EXIF", "exif")):

@@ -9,12 +9,13 @@ from PIL import Image, JpegImagePlugin
 
 from guided_fill.errors import FillError
 from guided_fill.files.jpeg_blocks import with_changed_blocks
+from guided_fill.files.jpeg_segments import assembled, metadata_of
 from guided_fill.files.photo import Metadata, Photo, as_image, check_header
 from guided_fill.files.xmp import is_encoded_data
 
-START_OF_SCAN, FIRST_METADATA, PHOTOSHOP = 0xDA, 0xE0, 0xED
+PHOTOSHOP = 0xED
 IPTC_RESOURCE = 0x0404
-SEGMENT_LIMIT = 65_500  # bytes of EXIF, XMP or IPTC that fit, after their labels
+LONGEST_COMMENT = 65_500
 
 
 def read(file: IO[bytes]) -> Photo:
@@ -50,9 +51,9 @@ def write(file: IO[bytes], photo: Photo) -> None:
     options = photo.native.get("options", {"quality": 95, "subsampling": 0})
     picture = None
     if data := photo.native.get("data"):
-        picture = with_changed_blocks(_split(data)[1], photo.native["pixels"], photo.pixels, options["progressive"])
+        picture = with_changed_blocks(assembled(data), photo.native["pixels"], photo.pixels)
     picture = picture or _encode(as_image(photo.pixels), **options)
-    file.writelines([b"\xff\xd8", _segments_for(photo.metadata), _split(picture)[1][2:]])
+    file.write(assembled(picture, _segments_for(photo.metadata)))
 
 
 def _encode(image: Image.Image, **options: Any) -> bytes:
@@ -61,24 +62,10 @@ def _encode(image: Image.Image, **options: Any) -> bytes:
 
 
 def _segments_for(metadata: Metadata) -> bytes:
-    comment = metadata.text.get("Comment", "").encode("latin-1", "replace")[:SEGMENT_LIMIT]
-    segments = _split(_encode(Image.new("L", (1, 1)), comment=comment, **metadata.as_options()))[0]
+    comment = metadata.text.get("Comment", "").encode("latin-1", "replace")[:LONGEST_COMMENT]
+    segments = metadata_of(_encode(Image.new("L", (1, 1)), comment=comment, **metadata.as_options()))
     if iptc := metadata.iptc:  # Pillow reads it but does not write it
         resource = b"8BIM" + IPTC_RESOURCE.to_bytes(2) + b"\0\0" + len(iptc).to_bytes(4) + iptc + bytes(len(iptc) % 2)
         body = b"Photoshop 3.0\0" + resource
         segments += bytes([0xFF, PHOTOSHOP]) + (len(body) + 2).to_bytes(2) + body
     return segments
-
-
-def _split(data: bytes) -> tuple[bytes, bytes]:
-    """A JPEG's metadata segments, and the JPEG without them."""
-    metadata: list[bytes] = []
-    picture, at = [data[:2]], 2
-    while (marker := data[at + 1]) != START_OF_SCAN or data[at] != 0xFF:
-        if data[at] != 0xFF or marker in (0, 0xFF):  # padding
-            at += 1
-            continue
-        end = at + 2 + int.from_bytes(data[at + 2 : at + 4])
-        (metadata if marker >= FIRST_METADATA else picture).append(data[at:end])
-        at = end
-    return b"".join(metadata), b"".join([*picture, data[at:]])

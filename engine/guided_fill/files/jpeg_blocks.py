@@ -8,11 +8,13 @@ from typing import Any
 import cv2
 import numpy as np
 
+from guided_fill.files.jpeg_segments import numbered_from_one
+
 _DCT = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T
 _library = threading.Lock()  # jpeglib keeps its state in globals
 
 
-def with_changed_blocks(jpeg: bytes, before: np.ndarray, after: np.ndarray, progressive: bool) -> bytes | None:
+def with_changed_blocks(jpeg: bytes, before: np.ndarray, after: np.ndarray) -> bytes | None:
     """`jpeg`, which decodes to `before`, showing `after`. None where jpeglib is absent or cannot read it."""
     try:
         import jpeglib
@@ -23,8 +25,8 @@ def with_changed_blocks(jpeg: bytes, before: np.ndarray, after: np.ndarray, prog
             path.write_bytes(jpeg)
             blocks = jpeglib.read_dct(str(path))
             _replace_blocks(blocks, before.reshape(after.shape), after)
-            blocks.write_dct(str(path), flags=["+OPTIMIZE_CODING", *["+PROGRESSIVE_MODE"] * progressive])
-            return path.read_bytes()
+            blocks.write_dct(str(path), flags=["+OPTIMIZE_CODING"])
+            return numbered_from_one(path.read_bytes())
     except (ImportError, OSError):
         return None
 

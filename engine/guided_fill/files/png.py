@@ -18,12 +18,12 @@ COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
 
 def read(file: IO[bytes]) -> Photo:
     data = file.read()
-    check_header(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]))
     # Metadata may follow the pixels, where Pillow finds it only by decoding them. So show it the file without them.
     chunks = [(kind, chunk) for kind, chunk in _chunks(memoryview(data)) if kind not in (b"IDAT", b"fdAT", b"fcTL")]
+    frames = next((int.from_bytes(chunk[8:12]) for kind, chunk in chunks if kind == b"acTL"), 1)
     outline = b"".join([SIGNATURE, *(chunk for _, chunk in chunks), b"\0\0\0\0IDAT"])
     image = PngImagePlugin.PngImageFile(io.BytesIO(outline))
-    check_header(*image.size, image.n_frames)
+    check_header(*image.size, frames)
 
     info = dict(image.info)
     for key, value in image.info.items():  # ImageMagick and GIMP store profiles as hex text
