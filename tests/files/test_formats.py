@@ -224,6 +224,12 @@ def test_a_truncated_file_is_refused(tmp_path, extension, share):
     assert "truncated" in refusal(path)
 
 
+def test_a_jpeg_that_lacks_only_its_end_marker_works(tmp_path):
+    Image.fromarray(picture()).save(path := tmp_path / "in.jpg", quality=95)
+    path.write_bytes(path.read_bytes()[:-2])
+    assert error_between(retouch(path, tmp_path / "out.jpg"), Image.open(tmp_path / "out.jpg")) < 3
+
+
 def test_files_that_are_no_single_rgb_photo_are_named_for_what_they_are(tmp_path):
     image = Image.fromarray(picture())
     for name in ("a.jpg", "a.tif"):

@@ -166,10 +166,15 @@ def test_a_colour_space_given_by_number_is_kept_or_counted_as_lost(tmp_path):
     assert (colour["color_primaries"], colour["transfer_characteristics"]) == (9, 16)
 
 
-def test_long_prose_in_xmp_is_no_picture_and_broken_xmp_is_dropped():
+def test_long_prose_in_xmp_is_no_picture_and_broken_xmp_is_dropped(caplog):
     for prose in ("斌" * 2000, "An otter on a rock. " * 200):
         assert prose.encode() in scrubbed_xmp(f"<a><b>{prose}</b></a>".encode())
-    assert scrubbed_xmp(XMP[:-30]) == b""
+    assert scrubbed_xmp(XMP[:-30]) == b"" and "left out" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_xmp_is_read_in_any_encoding(encoding):
+    assert scrubbed_xmp((XMP.decode() + "\0").encode(encoding)) == scrubbed_xmp(XMP) != b""
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

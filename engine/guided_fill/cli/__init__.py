@@ -1,6 +1,8 @@
 """The `guided-fill` command."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import shutil
@@ -16,6 +18,10 @@ from guided_fill.cli.arguments import parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
+    if argv is None and arguments.command != "batch":
+        # One photo makes little garbage, and searching numba's many objects for it costs a tenth of the run.
+        gc.disable()
+        atexit.register(gc.freeze)
     if getattr(arguments, "model_folder", None):
         os.environ["GUIDED_FILL_MODELS"] = str(arguments.model_folder)
 

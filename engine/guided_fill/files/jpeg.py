@@ -27,7 +27,8 @@ def read(file: IO[bytes]) -> Photo:
     data = file.read()
     has_a_bit_for_each_block = 8 * len(data) >= image.width * image.height / 64
     flags = cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_GRAYSCALE if image.mode == "L" else cv2.IMREAD_COLOR_RGB)
-    if not has_a_bit_for_each_block or (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
+    padded = np.frombuffer(data + bytes(16), np.uint8)  # the decoder reads ahead, and some writers omit the end marker
+    if not has_a_bit_for_each_block or (pixels := cv2.imdecode(padded, flags)) is None:
         raise ValueError("its pixels end early")
 
     metadata = Metadata.from_info(image.info)

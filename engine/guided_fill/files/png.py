@@ -13,6 +13,7 @@ from guided_fill.files.xmp import is_encoded_data
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 HEADER_END = len(SIGNATURE) + 25
 XMP_KEY = "XML:com.adobe.xmp"
+HEX_PROFILES = {"exif": "exif", "APP1": "exif", "xmp": "xmp", "icc": "icc_profile"}  # as ImageMagick and GIMP save them
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
 
 
@@ -26,9 +27,9 @@ def read(file: IO[bytes]) -> Photo:
     check_header(*image.size, frames)
 
     info = dict(image.info)
-    for key, value in image.info.items():  # ImageMagick and GIMP store profiles as hex text
-        if key in ("Raw profile type exif", "Raw profile type APP1", "Raw profile type xmp"):
-            info.setdefault("xmp" if key.endswith("xmp") else "exif", bytes.fromhex("".join(value.split()[2:])))
+    for profile, key in HEX_PROFILES.items():
+        if text := info.get(f"Raw profile type {profile}"):
+            info.setdefault(key, bytes.fromhex("".join(text.split()[2:])))
     metadata = Metadata.from_info(info)
     metadata.text = {
         key: value

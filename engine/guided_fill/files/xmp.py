@@ -1,5 +1,7 @@
 """XMP without its pictures."""
 
+import json
+import logging
 import re
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
@@ -20,9 +22,12 @@ def is_encoded_data(text: str) -> bool:
 
 def scrubbed_xmp(packet: bytes) -> bytes:
     """The packet less whatever may show the photo as it was. One that cannot be parsed cannot be vouched for."""
+    encoding = json.detect_encoding(packet)  # UTF-8, or in old files UTF-16
     try:
-        document = minidom.parseString(packet.strip(b"\0 \t\r\n"))
+        document = minidom.parseString(packet.decode(encoding, "replace").strip("\0 \t\r\n"))
     except ExpatError:
+        if packet:
+            logging.getLogger("guided_fill").warning("A photo's XMP is not well-formed XML, so it is left out.")
         return b""
     for element in document.getElementsByTagName("*"):
         text = "".join(child.data for child in element.childNodes if isinstance(child, minidom.Text))
