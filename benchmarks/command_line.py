@@ -64,7 +64,7 @@ def time_formats(path: Path, out: Path) -> None:
 
 def time_panorama(path: Path, out: Path, models: str) -> None:
     """The photo, repeated sideways up to 200 MP, with its hole in the first copy."""
-    photo, mask = cv2.imread(str(path)), read_mask(mask_of(path))
+    photo, mask = read_photo(path).pixels[..., ::-1], read_mask(mask_of(path))
     rows = -(-4000 // len(mask))
     below, right = (rows - 1) * len(mask), 200_000_000 // (rows * len(mask)) - mask.shape[1]
     cv2.imwrite(str(wide := out / "wide.jpg"), cv2.copyMakeBorder(photo, 0, below, 0, right, cv2.BORDER_REFLECT))

@@ -16,8 +16,9 @@ from PIL import Image, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
-from guided_fill.files import losses, read_photo
+from guided_fill.files import Photo, losses, read_photo, tiff
 from guided_fill.files.exif import Exif
+from guided_fill.files.photo import Metadata
 from guided_fill.files.xmp import scrubbed_xmp
 
 pillow_heif.register_heif_opener()
@@ -42,10 +43,10 @@ def camera_exif():
     exif.update({Base.Make: "Maker", Base.Copyright: "© 斌".encode(), Base.Software: "Firmware 1"})
     exif[IFD.Exif] = {Base.ExposureTime: IFDRational(1, 250), Base.MakerNote: b"Maker\0" + PREVIEW}
     exif[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (48.0, 51.0, 29.5)}
-    tiff = bytearray(exif.tobytes()[6:])
-    struct.pack_into(">I", tiff, 10 + 12 * int.from_bytes(tiff[8:10]), len(tiff))
-    tiff += struct.pack(">HHHIIHHIII", 2, 513, 4, 1, len(tiff) + 30, 514, 4, 1, len(PREVIEW), 0) + PREVIEW
-    return b"Exif\0\0" + bytes(tiff)
+    block = bytearray(exif.tobytes()[6:])
+    struct.pack_into(">I", block, 10 + 12 * int.from_bytes(block[8:10]), len(block))
+    block += struct.pack(">HHHIIHHIII", 2, 513, 4, 1, len(block) + 30, 514, 4, 1, len(PREVIEW), 0) + PREVIEW
+    return b"Exif\0\0" + bytes(block)
 
 
 def camera_file(path):
@@ -82,6 +83,14 @@ def test_metadata_survives_and_its_pictures_do_not(tmp_path, source, target):
     if source in EXTENSIONS[:3]:
         assert (image.info.get("dpi") or [exif[Base.XResolution]])[0] == pytest.approx(300, abs=0.01)
     assert_no_trace(output)
+
+
+def test_a_bigtiff_keeps_its_exif(tmp_path, monkeypatch):
+    monkeypatch.setattr("guided_fill.files.tiff.LARGEST_CLASSIC", 0)
+    retouch(camera_file(tmp_path / "in.jpg"), tmp_path / "big.tif")
+    retouch(tmp_path / "big.tif", tmp_path / "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as file:
+        assert file.is_bigtiff and file.pages.first.tags["ExifTag"].value["ExposureTime"] == (1, 250)
 
 
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
@@ -139,13 +148,13 @@ def test_a_png_keeps_text_and_colour_from_either_side_of_its_pixels(tmp_path):
 
 
 def test_a_tiff_loses_its_layers_and_previews(tmp_path):
-    with tifffile.TiffWriter(tmp_path / "in.tif") as tiff:
-        tiff.write(picture(), subifds=1, extratags=[(code, 7, len(SECRET), SECRET) for code in (34377, 37724)])
-        tiff.write(picture()[::2, ::2], subfiletype=1)
-        tiff.write(picture()[::4, ::4], subfiletype=1)
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(picture(), subifds=1, extratags=[(code, 7, len(SECRET), SECRET) for code in (34377, 37724)])
+        file.write(picture()[::2, ::2], subfiletype=1)
+        file.write(picture()[::4, ::4], subfiletype=1)
     retouch(tmp_path / "in.tif", output := tmp_path / "out.tif")
-    with tifffile.TiffFile(output) as tiff:
-        assert len(tiff.pages) == 1 and not tiff.pages.first.subifds
+    with tifffile.TiffFile(output) as file:
+        assert len(file.pages) == 1 and not file.pages.first.subifds
     assert_no_trace(output)
 
 
@@ -187,3 +196,6 @@ def test_damaged_exif_is_no_obstacle(damage):
     exif = Exif.parse(bytes(data))
     assert exif.orientation in range(1, 9)
     assert PREVIEW not in exif.for_upright(10, 10).to_bytes()
+    tiff.write(file := io.BytesIO(), Photo(picture(), Metadata(exif=exif, dpi=exif.dpi)))
+    file.seek(0)
+    assert (tifffile.imread(file) == picture()).all()

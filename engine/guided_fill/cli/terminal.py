@@ -32,13 +32,14 @@ def progress_bar() -> Iterator[Progress]:
     """A bar for the running stage, on a terminal only. A download is announced in any case."""
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(desc="starting", total=1.0, bar_format=layout, disable=None, leave=False, miniters=0) as bar:
-        current = ""
+        current, announced = "", set()
 
         def show(stage: str, fraction: float) -> None:
             nonlocal current
             if stage != current:
                 current = stage
-                if stage.startswith("downloading"):
+                if stage.startswith("downloading") and stage not in announced:  # a batch's photos take turns
+                    announced.add(stage)
                     say(stage)
                 bar.set_description_str(stage, refresh=False)
                 bar.reset()

@@ -45,7 +45,7 @@ class Exif:
         tiff.seek(0)
         header = tiff.read(16)
         try:
-            directory = ImageFileDirectory_v2(header[:8] if b"+" not in header[2:4] else header)
+            directory = _directory(header)
             tiff.seek(offset or directory.next)
         except (SyntaxError, struct.error, ValueError, TypeError, OSError):
             return cls()
@@ -99,7 +99,7 @@ class Exif:
 
     def serialised(self, header: bytes, offset: int) -> bytes:
         """This directory and its children, to be put `offset` bytes into the TIFF stream that `header` starts."""
-        directory = ImageFileDirectory_v2(header)
+        directory = _directory(header)
         pointer = Tag(TiffTags.LONG if len(header) == 8 else TiffTags.LONG8, 0)
         for number, tag in (self.tags | dict.fromkeys(self.children, pointer)).items():
             directory.tagtype[number] = tag.type
@@ -109,6 +109,12 @@ class Exif:
             directory[number] = end + len(children)
             children += child.serialised(header, end + len(children))
         return directory.tobytes(offset) + children
+
+
+def _directory(header: bytes) -> ImageFileDirectory_v2:
+    if b"+" in header[2:4]:  # Pillow knows BigTIFF by its little-endian mark only, but takes the byte order apart
+        return ImageFileDirectory_v2(b"II+\0" + header[4:], prefix=header[:2])
+    return ImageFileDirectory_v2(header[:8])
 
 
 def _harmless_tag(directory: ImageFileDirectory_v2, number: int) -> Tag | None:

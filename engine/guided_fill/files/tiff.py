@@ -25,6 +25,7 @@ COLOUR_CHANNELS = {
     PHOTOMETRIC.YCBCR: 3,
 }
 PHOTOSHOP_LAYERS = 37724
+LARGEST_CLASSIC = 2**31  # bytes of pixels; beyond it, BigTIFF
 
 
 def read(file: IO[bytes]) -> Photo:
@@ -96,7 +97,7 @@ def write(file: IO[bytes], photo: Photo) -> None:
     pixels = photo.pixels.astype(np.float16) if photo.native.get("half") else photo.pixels
     compression = photo.native.get("compression")
     compression = compression if compression in KEPT_COMPRESSIONS else COMPRESSION.ADOBE_DEFLATE
-    is_big = pixels.nbytes > 2**31
+    is_big = pixels.nbytes > LARGEST_CLASSIC
     byte_order: Any = "<" if exif.byte_order == b"II" else ">"
 
     tags = {code: tag for code, tag in exif.tags.items() if code not in (282, 283, 296)}  # the resolution, set below
