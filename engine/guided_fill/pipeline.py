@@ -9,8 +9,9 @@ import numpy as np
 from guided_fill.blending import Piece
 from guided_fill.coarse import coarse_fill
 from guided_fill.guides import GUIDES, Combination, guidance
-from guided_fill.patchmatch import starts
-from guided_fill.patchmatch.synthesis import begin, descend, refine
+from guided_fill.patchmatch.bridging import bridged
+from guided_fill.patchmatch.synthesis import Synthesis
+from guided_fill.candidates import *
 from guided_fill.planning import Plan
 from guided_fill.progress import Progress
 from guided_fill.result import Option
@@ -44,8 +45,8 @@ def fill_group(job, group):
         pieces = []
         for scene in scenes:
             level = scene.levels[-1]
-            draft = refine(begin(level, starts.bridged(level), rng), None, rng, first=True)
-            draft = descend(draft, scene.levels[:-1], None, rng)
+            draft = Synthesis(rng).start(level, bridged(level, 1.7))
+            draft = Synthesis(rng).carry(draft, scene.levels[:-1])
             pieces.append(Piece(scene.hole, scene.native(draft.canvas)))
         job.progress("full size", 1.0)
         return [Option((), 0.0, draft.level.picture(draft.canvas), lambda progress: pieces)]
@@ -58,12 +59,11 @@ def fill_group(job, group):
 
     def candidate(names):
         rng, level, g = np.random.default_rng(job.seed), scene.levels[-1], guidance(maps, names)
-        draft = refine(begin(level, starts.bridged(level), rng), g, rng, first=True)
-        draft = descend(draft, scene.levels[scene.preview_level : -1], g, rng)
+        draft = synthesise(scene, coarse, g, Recipe(14, 0.5), rng)
 
         @cache
         def render():
-            full = descend(draft, scene.levels[: scene.preview_level], None, rng)
+            full = Synthesis(rng).carry(draft, scene.levels[: scene.preview_level])
             return [Piece(scene.hole, scene.native(full.canvas))]
 
         return Option(

@@ -8,7 +8,7 @@ import numpy as np
 
 from guided_fill.geometry import Box
 from guided_fill.patchmatch import tuning
-from guided_fill.patchmatch.pyramid import Level, build_pyramid
+from guided_fill.patchmatch.pyramid import Level, Masks, build_pyramid
 from guided_fill.patchmatch.simd import LANES, padded_empty
 from guided_fill.planning import Hole, Plan
 from guided_fill.tone import Tone, expand, working_type
@@ -41,7 +41,7 @@ class Scene:
             left += box.width + _GAP
         cv2.bitwise_xor(pixels, pixels, dst=pixels, mask=unknown)
         tone = Tone.of(pixels, unknown, photo, linear)
-        full_size = Level(pixels, tone.to_view, unknown, barred, hole.box.relative_to(boxes[0]), 1)
+        full_size = Level(pixels, tone.to_view, Masks(unknown, unknown, barred), hole.box.relative_to(boxes[0]), 1)
         return cls(hole, boxes[0], plan.frame, tone, build_pyramid(full_size))
 
     @cached_property
@@ -53,6 +53,11 @@ class Scene:
     @property
     def preview(self) -> Level:
         return self.levels[self.preview_level]
+
+    def level_near(self, radius: float) -> int:
+        """The level, no larger than the preview, at which the hole is about this deep."""
+        indices = range(self.preview_level, len(self.levels))
+        return min(indices, key=lambda index: abs(np.log(self.levels[index].radius / radius)))
 
     def native(self, canvas: np.ndarray) -> np.ndarray:
         """The hole's box of a full-size canvas, in the photo's own type and channels."""

@@ -34,7 +34,7 @@ def link_weights(picture: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndar
         step = np.array([[0, -1, 1]], np.float32)
         return cv2.transform(np.abs(cv2.filter2D(values, -1, step if axis else step.T)), mean_of_colours)
 
-    total = np.maximum(cv2.magnitude(change(picture, 0), change(picture, 1)), _SHARPNESS)
+    total = np.maximum(np.sqrt(change(picture, 0) ** 2 + change(picture, 1) ** 2), _SHARPNESS)
     down, across = (STRENGTH / 2 / (total * np.maximum(change(blurred, axis), _EPSILON)) for axis in (0, 1))
     down[-1], across[:, -1] = 0, 0
     return down, across

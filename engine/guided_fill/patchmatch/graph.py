@@ -8,7 +8,7 @@ NONE = -1
 
 
 class Graph(NamedTuple):
-    """Any DAG over query patches. An edge's action moves the parent's match by a fixed step."""
+    """Any DAG over query patches. An edge's action moves the parent's match by a step, up to the database's edge."""
 
     corners: np.ndarray
     """(nodes, 2) int32: each patch's top-left row and column."""
@@ -39,5 +39,11 @@ def scan_lines(rows: np.ndarray, columns: np.ndarray, active: np.ndarray) -> tup
     return directed(1), directed(-1)
 
 
-def without_edges(graph: Graph) -> Graph:
-    return graph._replace(parents=graph.parents[:, :0].copy(), actions=graph.actions[:, :0].copy())
+def with_likeness_edges(graph: Graph, groups: np.ndarray) -> Graph:
+    """Add an edge to each node from the one before it in its group, which passes its match on unmoved."""
+    by_group = graph.order[np.argsort(groups[graph.order], kind="stable")]
+    earlier = np.full(len(by_group), NONE, np.int32)
+    earlier[by_group[1:]] = np.where(groups[by_group[1:]] == groups[by_group[:-1]], by_group[:-1], NONE)
+    return graph._replace(
+        parents=np.column_stack([graph.parents, earlier]), actions=np.pad(graph.actions, ((0, 0), (0, 1), (0, 0)))
+    )

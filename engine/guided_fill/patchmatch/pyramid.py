@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,12 +26,24 @@ class Grid:
 
     rows: np.ndarray
     columns: np.ndarray
-    active: np.ndarray
+    nodes: np.ndarray
+    """The node at each crossing that has one."""
     graphs: tuple[Graph, Graph]
 
     @property
     def corners(self) -> np.ndarray:
         return self.graphs[0].corners
+
+
+class Masks(NamedTuple):
+    """uint8 maps of a level, with 255 for yes."""
+
+    unknown: np.ndarray
+    """The pixel has to be synthesised."""
+    partial: np.ndarray
+    """Some of it is unknown at full size."""
+    barred: np.ndarray
+    """It may not be copied."""
 
 
 class Level:
@@ -41,24 +54,19 @@ class Level:
     units, and the fourth lane tells how much texture was lost in shrinking (Newson et al. 2017).
     """
 
-    def __init__(
-        self, pixels: np.ndarray, to_view: np.ndarray, unknown: np.ndarray, barred: np.ndarray, hole: Box, scale: int
-    ) -> None:
-        self.pixels = pixels
+    def __init__(self, pixels: np.ndarray, to_view: np.ndarray, masks: Masks, hole: Box, scale: int) -> None:
+        self.pixels, self.masks, self.hole, self.scale = pixels, masks, hole, scale
         self.to_view = to_view
         """Each lane's factor and offset."""
-        self.unknown = unknown
-        """255 where the photo must not be read."""
-        self.barred = barred
-        """255 where nothing may be copied from."""
-        self.hole, self.scale = hole, scale
-        self.window = hole.padded(PATCH - 1).clipped(Box.of(unknown.shape))
-        self.missing = np.ascontiguousarray(unknown[self.window.slices])
-        self._grids: dict[int, Grid] = {}
+        self.unknown = masks.unknown
+        self.window = hole.padded(PATCH - 1).clipped(Box.of(pixels.shape))
+        self.missing = np.ascontiguousarray(self.unknown[self.window.slices])
+        self.area = cv2.countNonZero(self.missing)
+        self.step = next(step for step in tuning.current.schedule if self.area <= step.area)
 
     @cached_property
     def tolls(self) -> np.ndarray:
-        return np.ascontiguousarray(_touched(self.barred))
+        return np.ascontiguousarray(_touched(self.masks.barred))
 
     @cached_property
     def sources(self) -> np.ndarray:
@@ -77,20 +85,16 @@ class Level:
         return pack(self.pixels, self.to_view, padded_empty(self.unknown.shape, np.uint32))
 
     @cached_property
-    def depth(self) -> np.ndarray:
-        """Each window pixel's distance from the known photo."""
-        return np.minimum(cv2.distanceTransform(self.missing, cv2.DIST_L2, 3), max(self.missing.shape))
+    def depths(self) -> np.ndarray:
+        """How far the centre of each of the grid's patches is from the known photo."""
+        return cv2.distanceTransform(self.missing, cv2.DIST_L2, 3)[tuple(self.grid.corners.T + PATCH // 2)]
 
     @cached_property
     def radius(self) -> float:
         """The depth of the hole's deepest point."""
         step = max(int(np.sqrt(self.missing.size) / 128), 1)
         sampled = cv2.distanceTransform(self.missing[::step, ::step], cv2.DIST_L2, 3)
-        return min(float(sampled.max()) * step, max(self.missing.shape))
-
-    @cached_property
-    def area(self) -> int:
-        return int(np.count_nonzero(self.missing))
+        return min(max(float(sampled.max()), 1) * step, max(self.missing.shape))
 
     @cached_property
     def rim(self) -> np.ndarray:
@@ -98,13 +102,13 @@ class Level:
         grown = cv2.dilate(self.missing, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
         return np.column_stack(np.divmod(np.flatnonzero(grown > self.missing), self.window.width))
 
-    def grid(self, stride: int) -> Grid:
-        if stride not in self._grids:
-            touched = _touched(self.missing)
-            rows, columns = (np.append(np.arange(0, size - 1, stride), size - 1) for size in touched.shape)
-            active = touched[rows][:, columns] > 0
-            self._grids[stride] = Grid(rows, columns, active, scan_lines(rows, columns, active))
-        return self._grids[stride]
+    @cached_property
+    def grid(self) -> Grid:
+        touched = _touched(self.masks.partial[self.window.slices])
+        rows, columns = (np.append(np.arange(0, size - 1, self.step.stride), size - 1) for size in touched.shape)
+        active = touched[rows][:, columns] > 0
+        nodes = np.cumsum(active, dtype=np.int32).reshape(active.shape) - 1
+        return Grid(rows, columns, nodes, scan_lines(rows, columns, active))
 
     def restore(self, canvas: np.ndarray) -> np.ndarray:
         """Put the photo back wherever it is known."""
@@ -120,14 +124,15 @@ class Level:
         return picture
 
     def halved(self) -> "Level":
-        shape = tuple((size + 1) // 2 for size in self.unknown.shape)
-        pixels = np.empty((*shape, LANES), np.float32)
-        unknown, barred = np.empty(shape, np.uint8), np.empty(shape, np.uint8)
-        weight, keep = tuning.current.texture_weight, tuning.current.texture_keep if self.scale > 1 else 0.0
-        fine = self.pixels, self.to_view, self.unknown, self.barred
-        in_bands(lambda *band: _halve(*fine, pixels, unknown, barred, _F(weight), _F(keep), *band), shape)
-        barred[self.barred.shape[0] // 2 :] = barred[:, self.barred.shape[1] // 2 :] = 255
-        return Level(pixels, UNIT, unknown, barred, self.hole.shrunk(2), self.scale * 2)
+        settings, (height, width) = tuning.current, self.unknown.shape
+        shape = (height + 1) // 2, (width + 1) // 2
+        pixels, masks = np.empty((*shape, LANES), np.float32), Masks(*np.empty((3, *shape), np.uint8))
+        # At full size the fourth lane is alpha, so there is no earlier texture to keep.
+        keep, need = (settings.texture_keep, settings.need_known) if self.scale > 1 else (0, 4)
+        rule = _F(settings.texture_weight), _F(keep), need
+        in_bands(lambda *band: _halve(self.pixels, self.to_view, self.masks, pixels, masks, *rule, *band), shape)
+        masks.barred[height // 2 :] = masks.barred[:, width // 2 :] = 255
+        return Level(pixels, UNIT, masks, self.hole.shrunk(2), self.scale * 2)
 
 
 def build_pyramid(full_size: Level) -> list[Level]:
@@ -186,30 +191,47 @@ def _restore(
 def _halve(
     pixels: np.ndarray,
     to_view: np.ndarray,
-    unknown: np.ndarray,
-    barred: np.ndarray,
-    half_pixels: np.ndarray,
-    half_unknown: np.ndarray,
-    half_barred: np.ndarray,
+    masks: Masks,
+    half: np.ndarray,
+    half_masks: Masks,
     weight: float,
     keep: float,
+    need: int,
     top: int,
     bottom: int,
 ) -> None:
-    height, width = unknown.shape
+    """Texture is held as a fourth root, which like a logarithm makes ratios of contrast count rather than differences."""
+    height, width = masks.unknown.shape
     factor, offset = to_view[0, 0], to_view[1, 0]
     for y in range(top, bottom):
         y0, y1 = np.uint64(2 * y), np.uint64(min(2 * y + 1, height - 1))
-        for x in range(half_pixels.shape[1]):
+        for x in range(half.shape[1]):
             x0, x1 = np.uint64(2 * x), np.uint64(min(2 * x + 1, width - 1))
-            half_unknown[y, x] = unknown[y0, x0] | unknown[y0, x1] | unknown[y1, x0] | unknown[y1, x1]
-            half_barred[y, x] = barred[y0, x0] | barred[y0, x1] | barred[y1, x0] | barred[y1, x1]
-            down, across, twist = _F(0), _F(0), _F(0)
+            four = (y0, x0), (y0, x1), (y1, x0), (y1, x1)
+            known, partial, barred = 0, 0, 0
+            for place in four:
+                known += masks.unknown[place] == 0
+                partial, barred = partial | masks.partial[place], barred | masks.barred[place]
+            half_masks.unknown[y, x] = 255 * (known < need)
+            half_masks.partial[y, x], half_masks.barred[y, x] = partial, barred
+            if known < 4:
+                # Half-known pixels stay known, or the hole would swallow its own rim from level to level.
+                for lane in range(LANES):
+                    total = _F(0)
+                    for row, column in four:
+                        if known >= need and not masks.unknown[row, column]:
+                            total += _F(pixels[row, column, lane])
+                    half[y, x, lane] = total / _F(max(known, 1))
+                continue
+            down, across, twist, earlier = _F(0), _F(0), _F(0), _F(0)
             for lane in range(3):
                 a, b = _F(pixels[y0, x0, lane]), _F(pixels[y0, x1, lane])
                 c, d = _F(pixels[y1, x0, lane]), _F(pixels[y1, x1, lane])
-                half_pixels[y, x, lane] = (a + b + c + d) * (factor / _F(4)) + offset
+                half[y, x, lane] = (a + b + c + d) * (factor / _F(4)) + offset
                 down, across, twist = down + (a + b - c - d), across + (a - b + c - d), twist + (a - b - c + d)
-            lost = (abs(down) + abs(across) + _F(4) * abs(twist)) * factor / _F(12)
-            earlier = _F(pixels[y0, x0, 3]) + _F(pixels[y0, x1, 3]) + _F(pixels[y1, x0, 3]) + _F(pixels[y1, x1, 3])
-            half_pixels[y, x, 3] = keep * earlier / _F(4) + (_F(1) - keep) * weight * np.sqrt(np.sqrt(lost + _F(0.25)))
+            lost = (abs(down) + abs(across) + _F(4) * abs(twist)) * factor / _F(12) + _F(0.15)
+            if keep > 0:
+                for row, column in four:
+                    root = _F(pixels[row, column, 3]) / weight + _F(0.6)
+                    earlier += (root * root) * (root * root) / _F(4)
+            half[y, x, 3] = weight * (np.sqrt(np.sqrt(keep * earlier + (_F(1) - keep) * lost)) - _F(0.6))

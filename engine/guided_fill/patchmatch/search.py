@@ -32,8 +32,6 @@ class Energy(NamedTuple):
     """The weight of bytes 4-7 against bytes 0-3."""
     max_bias: float = 0.0
     max_gain: float = 1.0
-    contrast_weight: float = 0.0
-    """Charges for a spread unlike the query's. Squared differences alone favour flat patches."""
     floor: float = 0.0
     """Added to every cost, so that surcharges count where all patches match well."""
     origin: tuple[int, int] = (0, 0)
@@ -79,7 +77,15 @@ class Effort(NamedTuple):
     """Nodes whose best match changed."""
 
 
-_NO_SAMPLES, _NO_BUCKETS = Transition(), Buckets()
+class Sweep(NamedTuple):
+    """What one iteration of Algorithm 1 does."""
+
+    graph: Graph
+    own: Transition = Transition()
+    """S1: drawn round the node's best matches."""
+    inherited: Transition = Transition()
+    """S2: drawn round each match that a parent passes on."""
+    buckets: Buckets = Buckets()
 
 
 def shrinking_windows(radius: int) -> Transition:
@@ -88,22 +94,13 @@ def shrinking_windows(radius: int) -> Transition:
 
 
 def iterate(
-    field: Field,
-    energy: Energy,
-    graph: Graph,
-    seed: int,
-    own: Transition,
-    inherited: Transition = _NO_SAMPLES,
-    buckets: Buckets = _NO_BUCKETS,
-    *,
-    good_enough: float = -1.0,
-    span: int = 4096,
+    field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int = 4096
 ) -> Effort:
-    """One pass of Algorithm 1, in place. `own` is S1 and `inherited` is S2.
+    """One iteration of Algorithm 1, in place.
 
-    A node that costs less than `good_enough` skips S1. Each `span` of the order runs on one thread, and sees the other
-    spans as they were before the pass.
+    Each `span` of the order runs on one thread, and sees the other spans as they were before the iteration.
     """
+    graph, own, inherited, buckets = sweep
     count, k = field.costs.shape
     before = field.matches.copy()
     rank = np.empty(count, np.int32)
@@ -111,12 +108,12 @@ def iterate(
     own_draws, inherited_draws = (len(s.radii) + s.query_draws + s.match_draws for s in (own, inherited))
     capacity = k * (1 + own_draws + graph.parents.shape[1] * (1 + inherited_draws))
 
-    def sweep(start: int, stop: int) -> int:
+    def run(start: int, stop: int) -> int:
         offers, heirs = np.empty((capacity, 2), np.int32), np.empty((graph.parents.shape[1], 2), np.int32)
-        plan = graph, rank, own, inherited, buckets, good_enough, np.uint64(seed)
+        plan = graph, rank, own, inherited, buckets, np.uint64(seed)
         return int(_sweep(field, before, energy, *plan, start, stop, offers, heirs))
 
-    distances = sum(in_spans(sweep, count, span))
+    distances = sum(in_spans(run, count, span))
     return Effort(distances, np.count_nonzero(field.matches.view(np.int64)[:, 0] != before.view(np.int64)[:, 0]))
 
 
@@ -182,7 +179,7 @@ def _sample(
 def _distance(energy: Energy, y: int, x: int, ours: tuple[int, ...], row: int, column: int) -> float:
     """Equation 1 of Zhang et al., after the gain and bias of Image Melding. `ours` is the query patch's moments."""
     patch, left = energy.patch, _left(column, energy.patch)
-    if patch > BLOCK or (energy.max_bias == 0 and energy.max_gain == 1 and energy.contrast_weight == 0):
+    if patch > BLOCK or (energy.max_bias == 0 and energy.max_gain == 1):
         total = 0.0
         for down in range(0, patch, BLOCK):
             for across in range(0, patch, BLOCK):
@@ -216,8 +213,7 @@ def _distance(energy: Energy, y: int, x: int, ours: tuple[int, ...], row: int, c
     gain = min(max(our_spread / (their_spread + _F(1e-3)), _F(1) / most), most)
     centred = _F(theirs[0] * area - shift) * share
     fitted = gain * centred + (_F(1) - gain) * (our_spread * our_spread - gain * their_spread * their_spread)
-    unlike = our_spread - their_spread
-    colour = max(fitted, _F(0)) + _F(beyond) * share + _F(energy.contrast_weight) * unlike * unlike
+    colour = max(fitted, _F(0)) + _F(beyond) * share
     return float(colour) + energy.guide_weight * theirs[1]
 
 
@@ -264,7 +260,6 @@ def _sweep(
     own: Transition,
     inherited: Transition,
     buckets: Buckets,
-    good_enough: float,
     seed: np.uint64,
     start: int,
     stop: int,
@@ -272,6 +267,8 @@ def _sweep(
     heirs: np.ndarray,
 ) -> int:
     k, distances, side = field.costs.shape[1], 0, min(energy.patch, BLOCK)
+    last_row, last_column = energy.tolls.shape[0] - 1, energy.tolls.shape[1] - 1
+    first_column = -last_column - energy.patch if energy.mirrors else 0
     for turn in range(start, stop):
         node = graph.order[turn]
         y, x = np.int64(graph.corners[node, 0]), np.int64(graph.corners[node, 1])
@@ -290,6 +287,7 @@ def _sweep(
             for place in range(k):
                 row = np.int64(matches[parent, place, 0] + graph.actions[node, edge, 0])
                 column = np.int64(matches[parent, place, 1] + graph.actions[node, edge, 1])
+                row, column = min(max(row, 0), last_row), min(max(column, first_column), last_column)
                 if place == 0:
                     heirs[parents, 0], heirs[parents, 1] = row, column
                 if _allowed(energy, row, column):
@@ -306,7 +304,7 @@ def _sweep(
                     cost *= _surcharge(energy, y, x, row, column, heirs, parents)
                     kept = _accept(field, node, kept, row, column, cost)
                     distances += 1
-            if half == 1 or field.costs[node, k - 1] < good_enough:
+            if half == 1:
                 break
             first = count
             for place in range(k):

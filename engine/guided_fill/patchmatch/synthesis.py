@@ -1,19 +1,22 @@
 """Multi-scale inpainting (Wexler et al. 2007): at each level, search and vote in turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from guided_fill.compiled import kernel
 from guided_fill.patchmatch import tuning
-from guided_fill.patchmatch.pyramid import UNIT, Grid, Level, pack
-from guided_fill.patchmatch.search import FORBIDDEN, Energy, Field, iterate, shrinking_windows
+from guided_fill.patchmatch.draft import Draft
+from guided_fill.patchmatch.pyramid import UNIT, Level, pack
+from guided_fill.patchmatch.search import FORBIDDEN, Energy, Sweep, iterate, shrinking_windows
 from guided_fill.patchmatch.simd import PATCH, padded_empty
-from guided_fill.patchmatch.voting import Ballots, vote
+from guided_fill.patchmatch.voting import Ballots, join, vote
 
-_UNLIMITED = 1e9
+_FIRST_SWEEPS = 4
+"""Random matches need several sweeps before their vote is worth more than the first guess."""
+_DEEPEST = 20
 
 
 class Guidance(NamedTuple):
@@ -25,135 +28,128 @@ class Guidance(NamedTuple):
     """Of one of these channels, against one of colour."""
 
 
-@dataclass
-class Draft:
-    """A fill at one level: the match field, and the picture that it votes for."""
+class Lead(NamedTuple):
+    """A picture of the hole for the synthesis to stay near."""
 
     level: Level
-    grid: Grid
-    field: Field
     canvas: np.ndarray
+    strength: float = 1.0
+
+    def at(self, level: Level) -> np.ndarray:
+        """A canvas of it at the same level or a smaller one."""
+        whole = level.window.enlarged(level.scale // self.level.scale)
+        ours = self.level.window.relative_to(whole)
+        margins = ours.y, whole.height - ours.bottom, ours.x, whole.width - ours.right
+        padded = cv2.copyMakeBorder(self.canvas, *margins, cv2.BORDER_REPLICATE)
+        return level.restore(cv2.resize(padded, level.window[2:], interpolation=cv2.INTER_AREA))
 
 
-def _stage(level: Level) -> int:
-    return int(np.searchsorted(tuning.current.areas, level.area))
+@dataclass(frozen=True)
+class Synthesis:
+    rng: np.random.Generator
+    guidance: Guidance | None = None
+    lead: Lead | None = None
 
+    def start(self, level: Level, canvas: np.ndarray) -> Draft:
+        """Decide the layout at this level, from a first guess."""
+        return self._refined(Draft.at_random(level, canvas, self.rng), first=True)
 
-def begin(level: Level, canvas: np.ndarray, rng: np.random.Generator) -> Draft:
-    """A draft that matches at random, over a first guess at the picture."""
-    grid = level.grid(tuning.current.strides[_stage(level)])
-    matches = level.sources[rng.integers(len(level.sources), size=(len(grid.corners), 1))]
-    return Draft(level, grid, Field(matches, np.ones(matches.shape[:2])), level.restore(canvas))
+    def carry(self, draft: Draft, levels: list[Level], report: Callable[[float], object] | None = None) -> Draft:
+        """Take a draft through these larger levels, from the last to the first."""
+        for level in reversed(levels):
+            draft = draft.doubled(level)
+            # The copies bring the detail, and the smaller picture sets their brightness.
+            self._vote(draft, self._confidence(first=False), max_bias=np.inf, max_gain=1)
+            if report:
+                report(0.6 * (levels[0].scale / level.scale) ** 2)
+            draft = self._refined(draft, first=False)
+        return draft
 
+    def _refined(self, draft: Draft, first: bool) -> Draft:
+        settings, level = tuning.current, draft.level
+        lays_out = first or level.step.lays_out
+        energy = self._energy(level, lays_out)
+        windows = shrinking_windows(min(tuning.ANYWHERE if first else level.step.radius, max(level.tolls.shape)))
+        lead = self.lead.at(level) if self.lead and level.scale >= self.lead.level.scale else None
+        rounds = (settings.following_rounds if self.lead else settings.first_rounds) if first else level.step.rounds
+        texture = draft.canvas[..., 3].copy() if first else None
+        for done in range(rounds):
+            if first:
+                draft.canvas[..., 3] += settings.texture_hold * (texture - draft.canvas[..., 3])
+            if lead is not None and (done or not first):
+                self._pull(draft, lead)
+            pack(draft.canvas, UNIT, energy.query)
+            if lays_out and settings.usage and (done or not first):
+                energy = energy._replace(tolls=_usage_tolls(draft))
+            for sweep in range(_FIRST_SWEEPS if first and not done else 1):
+                graph = draft.grid.graphs[(done + sweep) % 2]
+                effort = iterate(draft.field, energy, Sweep(graph, windows), int(self.rng.integers(2**63)))
+            last = done == rounds - 1 or effort.moved <= settings.settled * len(draft.grid.corners)
+            self._vote(draft, self._confidence(first), settings.max_bias, settings.max_gain, last=last)
+            if last:
+                break
+        if lead is not None and self.lead and level is not self.lead.level:
+            self._pull(draft, lead)
+        return draft
 
-def enlarge(draft: Draft, level: Level) -> Draft:
-    """The same copies at twice the size. Their brightness is taken from the smaller picture."""
-    t = tuning.current
-    grid = level.grid(t.strides[_stage(level)])
-    nodes = np.cumsum(draft.grid.active, dtype=np.int32).reshape(draft.grid.active.shape) - 1
-    doubled = draft.level.window.enlarged(2)
-    window = level.window.relative_to(doubled)
-    rows, down = _parents(grid.rows + window.y, draft.grid.rows, level.window.height)
-    columns, across = _parents(grid.columns + window.x, draft.grid.columns, level.window.width)
-    field = Field(np.empty((len(grid.corners), 1, 2), np.int32), np.empty((len(grid.corners), 1)))
-    _inherit(field, grid.corners, draft.field, nodes, rows, down, columns, across)
-    canvas = np.ascontiguousarray(cv2.resize(draft.canvas, (doubled.width, doubled.height))[window.slices])
-    larger = Draft(level, grid, field, level.restore(canvas))
-    _vote(larger, max_bias=_UNLIMITED, max_gain=1, spread=t.spread if _stage(level) < 3 else t.fine_spread, join=0)
-    return larger
+    def _energy(self, level: Level, lays_out: bool) -> Energy:
+        settings, database = tuning.current, level.packed
+        query = padded_empty(level.missing.shape, np.uint64 if self.guidance else np.uint32)
+        if self.guidance:
+            database = padded_empty(level.unknown.shape, np.uint64)
+            guides = cv2.resize(self.guidance.channels, database.shape[::-1]).view(np.int32)
+            cv2.merge([level.packed.view(np.int32), guides], dst=database[..., None].view(np.int32))
+            query[:] = database[level.window.slices]
+        return Energy(
+            query,
+            database,
+            level.tolls,
+            PATCH,
+            mirrors=settings.mirrors,
+            guide_weight=float(settings.guide_gain * self.guidance.weight if self.guidance else 0),
+            max_bias=float(settings.max_bias),
+            max_gain=float(settings.max_gain),
+            floor=float(settings.floor),
+            origin=(level.window.y, level.window.x),
+            travel=(settings.travel_y / level.radius, settings.travel_x / level.radius),
+            cohesion=float(settings.cohesion if lays_out and level.scale > 1 else settings.fine_cohesion),
+        )
 
+    def _confidence(self, first: bool) -> float:
+        """Wexler's gamma. With nothing to follow, a steep one grows the fill inwards from the known photo."""
+        settings = tuning.current
+        if self.lead:
+            return settings.following_confidence
+        return settings.first_confidence if first else settings.confidence
 
-def _parents(corners: np.ndarray, smaller: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Along one axis, by corner: the smaller level's patch that wholly covers this one, and the offset within it."""
-    parents = np.abs(corners[:, None] - 2 * smaller - PATCH / 2).argmin(1)
-    tables = np.zeros((2, size), np.int32)
-    tables[:, corners - corners[0]] = parents, corners - 2 * smaller[parents]
-    return tables[0], tables[1]
+    def _vote(self, draft: Draft, confidence: float, max_bias: float, max_gain: float, last: bool = False) -> None:
+        settings, level, corners = tuning.current, draft.level, draft.grid.corners
+        weights = draft.field.costs[:, 0].astype(np.float32) ** -settings.similarity
+        if level.step.lays_out:
+            weights *= confidence ** -np.minimum(level.depths, _DEEPEST)
+        spread = settings.spread if level.step.lays_out else settings.fine_spread
+        # Averaging blurs, so in the very last vote each pixel comes almost wholly from its nearest patch.
+        spread = settings.last_spread if last and level.scale == 1 else spread
+        vote(draft.canvas, level, Ballots(corners, draft.field.matches.reshape(-1, 2), weights), max_bias, max_gain, spread)
+        if last and settings.join:
+            join(draft.canvas, level)
+        else:
+            level.restore(draft.canvas)
 
-
-@kernel
-def _inherit(
-    field: Field,
-    corners: np.ndarray,
-    smaller: Field,
-    nodes: np.ndarray,
-    rows: np.ndarray,
-    down: np.ndarray,
-    columns: np.ndarray,
-    across: np.ndarray,
-) -> None:
-    for node in range(len(corners)):
-        y, x = corners[node, 0], corners[node, 1]
-        parent = nodes[rows[y], columns[x]]
-        field.matches[node, 0, 0] = 2 * smaller.matches[parent, 0, 0] + down[y]
-        field.matches[node, 0, 1] = 2 * smaller.matches[parent, 0, 1] + across[x]
-        field.costs[node, 0] = smaller.costs[parent, 0]
-
-
-def refine(draft: Draft, guidance: Guidance | None, rng: np.random.Generator, *, first: bool = False) -> Draft:
-    """Search and vote in turn at the draft's own level."""
-    t, level, stage = tuning.current, draft.level, _stage(draft.level)
-    fine = stage >= 3
-    database = level.packed
-    if guidance:
-        database = padded_empty(level.unknown.shape, np.uint64)
-        guides = cv2.resize(guidance.channels, level.unknown.shape[::-1]).view(np.uint32)[..., 0]
-        cv2.merge([level.packed.view(np.int32), guides.view(np.int32)], dst=database[..., None].view(np.int32))
-    query = padded_empty(level.missing.shape, database.dtype)
-    if guidance:
-        query[:] = database[level.window.slices]
-    energy = Energy(
-        query,
-        database,
-        level.tolls,
-        PATCH,
-        mirrors=t.mirrors,
-        guide_weight=float(guidance.weight if guidance else 0),
-        max_bias=float(t.max_bias),
-        max_gain=float(t.max_gain),
-        contrast_weight=float(t.contrast_weight),
-        floor=float(t.floor),
-        origin=(level.window.y, level.window.x),
-        travel=(t.travel_y / level.radius, t.travel_x / level.radius),
-        cohesion=float(t.fine_cohesion if fine else t.cohesion),
-    )
-    windows = shrinking_windows(max(level.tolls.shape) if first else min(t.radii[stage], max(level.tolls.shape)))
-    rounds, passes = t.first_rounds if first else t.rounds[stage], 0
-    for round_ in range(rounds):
-        pack(draft.canvas, UNIT, query)
-        if t.usage and not fine and (round_ or not first):
-            energy = energy._replace(tolls=_usage_tolls(draft))
-        for _ in range(4 if first and not round_ else 1):
-            iterate(draft.field, energy, draft.grid.graphs[passes % 2], int(rng.integers(2**63)), windows)
-            passes += 1
-        last = round_ == rounds - 1
-        spread = t.last_spread if last and level.scale == 1 else t.fine_spread if fine else t.spread
-        join = 0 if not last else t.last_join if level.scale == 1 else t.join
-        _vote(draft, max_bias=t.max_bias, max_gain=t.max_gain, spread=spread, join=join)
-    return draft
-
-
-def descend(draft: Draft, levels: list[Level], guidance: Guidance | None, rng: np.random.Generator) -> Draft:
-    """Carry a draft through these larger levels, from the last to the first."""
-    for level in reversed(levels):
-        draft = refine(enlarge(draft, level), guidance, rng)
-    return draft
+    def _pull(self, draft: Draft, lead: np.ndarray) -> None:
+        """Move the picture towards the lead, unless the lead is too blurred at this size to say anything."""
+        assert self.lead
+        settings = tuning.current
+        theirs, ours = (sum(cv2.mean(np.abs(cv2.Laplacian(c, -1)), draft.level.missing)[:3]) for c in (lead, draft.canvas))
+        trust = min(max((theirs / (ours + 1e-6) - settings.trust_low) / settings.trust_span, 0), 1)
+        draft.canvas[..., :3] += np.float32(self.lead.strength * trust) * (lead - draft.canvas)[..., :3]
 
 
 def _usage_tolls(draft: Draft) -> np.ndarray:
     """Surcharges on the places that are copied more than once (Kaspar et al. 2015)."""
     tolls, (rows, columns) = draft.level.tolls, draft.field.matches[:, 0].T
-    places = rows * tolls.shape[1] + np.maximum(columns, -columns - PATCH)
-    counts = np.bincount(places, minlength=tolls.size).astype(np.float32).reshape(tolls.shape)
-    uses = cv2.blur(counts, (PATCH, PATCH)) * float((draft.grid.rows[-1] + 1) / len(draft.grid.rows)) ** 2
-    return np.clip((uses - 1) * (64 * tuning.current.usage), 0, FORBIDDEN - 1).astype(np.uint8) | tolls
-
-
-def _vote(draft: Draft, *, max_bias: float, max_gain: float, spread: float, join: float) -> None:
-    t, corners, costs = tuning.current, draft.grid.corners, draft.field.costs[:, 0]
-    weights = (costs.astype(np.float32) / 1000) ** -t.similarity
-    if _stage(draft.level) < 3:
-        depths = draft.level.depth[corners[:, 0] + PATCH // 2, corners[:, 1] + PATCH // 2]
-        weights *= t.confidence ** -np.minimum(depths, 24)
-    ballots = Ballots(corners, draft.field.matches.reshape(-1, 2), weights)
-    vote(draft.canvas, draft.level, ballots, max_bias=max_bias, max_gain=max_gain, spread=spread, join=join)
+    counts = np.bincount(rows * tolls.shape[1] + np.maximum(columns, -columns - PATCH), minlength=tolls.size)
+    uses = cv2.blur(counts.astype(np.float32).reshape(tolls.shape), (PATCH, PATCH))
+    price = 64 * tuning.current.usage
+    surcharges = cv2.addWeighted(uses, price * draft.level.step.stride**2, uses, 0, -price, dtype=cv2.CV_8U)
+    return np.minimum(surcharges, FORBIDDEN - 1) | tolls

@@ -1,41 +1,70 @@
-"""Every setting of the synthesis."""
+"""The settings of the synthesis. The ablation in benchmarks/ and the tests of each remedy replace `current`."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    """How hard a level is worked, by the size of the hole in it."""
+
+    area: float
+    """The largest hole, in that level's pixels."""
+    stride: int
+    rounds: int
+    radius: int
+    """Of the largest window of the random search."""
+    lays_out: bool
+    """Whether content may still change. If not, the level only mends the seams between the copies."""
+
+
+ANYWHERE = 1 << 20
 
 
 @dataclass(frozen=True)
 class Tuning:
-    coarsest_radius: float = 12
+    schedule: tuple[Step, ...] = (
+        Step(1_200, 1, 4, ANYWHERE, True),
+        Step(5_000, 2, 4, ANYWHERE, True),
+        Step(25_000, 2, 3, ANYWHERE, True),
+        Step(100_000, 3, 2, 16, False),
+        Step(400_000, 4, 1, 4, False),
+        Step(float("inf"), 4, 1, 2, False),
+    )
+    first_rounds: int = 6
+    following_rounds: int = 5
+    settled: float = 0.1
+    coarsest_radius: float = 9
     preview_area: int = 90_000
-    texture_weight: float = 80
+    context: float = 0.45
+    need_known: int = 2
+    texture_weight: float = 130
     texture_keep: float = 0.7
     mirrors: bool = True
-    max_bias: float = 16
-    max_gain: float = 1.1
-    contrast_weight: float = 1.0
-    floor: float = 100
-    travel_y: float = 0.2
-    travel_x: float = 0.1
-    cohesion: float = 0.1
+    max_bias: float = 18
+    max_gain: float = 1.2
+    floor: float = 300
+    travel_y: float = 0.45
+    travel_x: float = 0.2
+    cohesion: float = 0
     fine_cohesion: float = 0.3
-    usage: float = 0.1
-    confidence: float = 1.3
-    similarity: float = 1.0
-    spread: float = 2.5
+    usage: float = 0.3
+    first_confidence: float = 1.6
+    confidence: float = 1.5
+    following_confidence: float = 1.3
+    similarity: float = 0.3
+    spread: float = 4
     fine_spread: float = 1.6
     last_spread: float = 1.0
-    join: float = 1.0
-    last_join: float = 1.0
-    start: str = "bridge"
-    areas: tuple = (1200, 5000, 25000, 100000, 400000)
-    strides: tuple = (1, 2, 2, 3, 4, 4)
-    rounds: tuple = (6, 4, 3, 2, 1, 1)
-    radii: tuple = (999, 999, 999, 16, 4, 2)
-    first_rounds: int = 8
-    bridge_sigma: float = 0.3
-    bridge_power: float = 2
-    bridge_edge: float = 1
-    bridge_level: int = 1
+    join: bool = True
+    trust_low: float = 0.3
+    trust_span: float = 0.4
+    decisiveness: float = 2.4
+    layouts: int = 4
+    mid_radius: float = 28
+    depth_range: float = 100
+    label_step: float = 64
+    texture_hold: float = 0.4
+    guide_gain: float = 1
 
 
 current = Tuning()

@@ -22,13 +22,11 @@ class Ballots(NamedTuple):
     weights: np.ndarray
 
 
-def vote(
-    canvas: np.ndarray, level: Level, ballots: Ballots, *, max_bias: float, max_gain: float, spread: float, join: float
-) -> None:
-    """Repaint the unknown part of `canvas`.
+def vote(canvas: np.ndarray, level: Level, ballots: Ballots, max_bias: float, max_gain: float, spread: float) -> None:
+    """Repaint every pixel of `canvas` that a patch covers, known ones included.
 
     Each patch is first brought to the canvas's own mean and contrast, within `max_bias` and `max_gain`. Its vote fades
-    from its centre like a Gaussian of width `spread`. `join` is the share of the error on the rim that is carried inwards.
+    from its centre like a Gaussian of width `spread`.
     """
     fits = np.empty((len(ballots.corners), LANES), np.float32)
     source, limits = (level.pixels, level.to_view), (_F(max_bias), _F(max_gain))
@@ -42,12 +40,15 @@ def vote(
         _tally(canvas, sums, weights, *source, ballots, fits, window, first, last, top)
 
     in_bands(tally, canvas.shape)
-    if join:
-        voted = canvas[level.rim[:, 0], level.rim[:, 1]]
-        errors = (level.restore(canvas)[level.rim[:, 0], level.rim[:, 1]] - voted) * _F(join)
-        _spread_errors(canvas, level.missing, level.rim, errors, _falloff(), np.zeros(level.missing.shape, np.float32))
-    else:
-        level.restore(canvas)
+
+
+def join(canvas: np.ndarray, level: Level) -> None:
+    """Put the photo back after a vote, and carry the vote's error on the rim inwards, so that no step is left."""
+    rim = level.rim[:, 0], level.rim[:, 1]
+    voted = canvas[rim]
+    errors = level.restore(canvas)[rim] - voted
+    falloff = _falloff(5 if level.scale == 1 else 3)
+    _spread_errors(canvas, level.missing, level.rim, errors, falloff, np.zeros(level.missing.shape, np.float32))
 
 
 @cache
@@ -57,10 +58,10 @@ def _window(spread: float) -> np.ndarray:
 
 
 @cache
-def _falloff() -> np.ndarray:
-    """Inverse-cube weights come close to a membrane. It need not reach far: the smaller levels did the rest."""
+def _falloff(power: int) -> np.ndarray:
+    """Inverse-power weights come close to a membrane. It need not reach far: the smaller levels did the rest."""
     radius = np.maximum(np.hypot(*np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]), 1)
-    return np.maximum(radius**-3 - (_REACH + 1) ** -3, 0).astype(np.float32)
+    return np.maximum(radius**-power - (_REACH + 1) ** -power, 0).astype(np.float32)
 
 
 @kernel
@@ -138,7 +139,7 @@ def _spread_errors(
                     weight = falloff[y - row + _REACH, x - column + _REACH]
                     if missing[y, x] and applying:
                         # The constant is a vote for no change, which wins far from the rim.
-                        share = weight / (totals[y, x] + _F(0.25))
+                        share = weight / (totals[y, x] + _F(0.1))
                         for lane in range(3):
                             canvas[y, x, lane] += share * errors[point, lane]
                     elif missing[y, x]:

@@ -1,0 +1,85 @@
+"""A first guess at the hole, in which edges and lines run on from one side to the other.
+
+Each unknown pixel is a weighted mean of the known ones that it sees along straight rays. A ray counts for more when it
+is short, when the picture's grain at its ends runs along it, when it meets like colours both ways, and when it is level
+or upright. The exponents were fitted to the least absolute error on random holes in the curator's training photos.
+"""
+
+import cv2
+import numpy as np
+
+from guided_fill.compiled import inlined, kernel
+from guided_fill.patchmatch.pyramid import Level
+from guided_fill.patchmatch.simd import LANES
+from guided_fill.threads import in_spans
+
+_ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
+_DOWN, _ACROSS = np.sin(_ANGLES), np.cos(_ANGLES)
+_RAYS = np.column_stack([_DOWN, _ACROSS, np.exp(1.35 * (_DOWN**16 + _ACROSS**16))]).astype(np.float32)
+"""Each ray's step down, its step across, and its weight."""
+_F = np.float32
+
+
+def bridged(level: Level, decisiveness: float) -> np.ndarray:
+    """A canvas for this level. The weights are raised to `decisiveness`: 0 is a plain blur, 2 draws sharp lines."""
+    known = (level.missing == 0).astype(np.float32)
+    canvas = level.restore(np.zeros((*known.shape, LANES), np.float32))
+    colours = _blurred_within(canvas, known, 0.7)
+    down, across = cv2.Sobel(canvas, -1, 0, 1, scale=1 / 8), cv2.Sobel(canvas, -1, 1, 0, scale=1 / 8)
+    products = [np.einsum("yxc,yxc->yx", *pair) for pair in ((down, down), (down, across), (across, across))]
+    grain = _blurred_within(cv2.merge(products), cv2.erode(known, np.ones((3, 3), np.uint8)), 2.5)
+    # Pixels that see nothing known keep the mean of the scene.
+    canvas[known == 0] = cv2.mean(level.pixels, cv2.bitwise_not(level.unknown)) * level.to_view[0] + level.to_view[1]
+    in_spans(lambda *band: _bridge(canvas, level.missing, colours, grain, _RAYS, _F(decisiveness), *band), len(canvas), 24)
+    return canvas
+
+
+def _blurred_within(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
+    weights = cv2.GaussianBlur(known, (0, 0), sigma) + _F(1e-9)
+    return cv2.GaussianBlur(values * known[..., None], (0, 0), sigma) / weights[..., None]
+
+
+@inlined
+def _cast(missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float) -> tuple[int, int, int, float]:
+    """The first known pixel along a ray, its distance (0 if there is none), and how well its grain follows the ray."""
+    steps = 0
+    while True:
+        steps += 1
+        row, column = int(y + steps * down + _F(1.5)) - 1, int(x + steps * across + _F(1.5)) - 1
+        if not (0 <= row < missing.shape[0] and 0 <= column < missing.shape[1]):
+            return y, x, 0, _F(1)
+        if not missing[row, column]:
+            yy, yx, xx = grain[row, column, 0], grain[row, column, 1], grain[row, column, 2]
+            along = max(yy * down * down + _F(2) * yx * down * across + xx * across * across, _F(0))
+            return row, column, steps, (max(yy + xx - along, _F(0)) + _F(10)) / (along + _F(10))
+
+
+@kernel
+def _bridge(
+    canvas: np.ndarray,
+    missing: np.ndarray,
+    colours: np.ndarray,
+    grain: np.ndarray,
+    rays: np.ndarray,
+    decisiveness: float,
+    top: int,
+    bottom: int,
+) -> None:
+    for y in range(top, bottom):
+        for x in range(missing.shape[1]):
+            total = 0.0
+            for ray in range(len(rays) if missing[y, x] else 0):
+                down, across = rays[ray, 0], rays[ray, 1]
+                ahead, behind = _cast(missing, grain, y, x, down, across), _cast(missing, grain, y, x, -down, -across)
+                gap = _F(1000)
+                if ahead[2] and behind[2]:
+                    gap = _F(100)
+                    for lane in range(LANES):
+                        gap += (colours[ahead[0], ahead[1], lane] - colours[behind[0], behind[1], lane]) ** 2
+                shared = rays[ray, 2] * np.sqrt(ahead[3] * behind[3] / gap)
+                for row, column, steps, follows in (ahead, behind):
+                    if steps:
+                        weight = float((_F(100) * shared * follows / _F(steps * steps)) ** decisiveness) + 1e-30
+                        total += weight
+                        for lane in range(LANES):
+                            canvas[y, x, lane] += _F(weight / total) * (colours[row, column, lane] - canvas[y, x, lane])
