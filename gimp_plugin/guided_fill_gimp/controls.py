@@ -10,46 +10,46 @@ FIRST_MANUAL_GROW = 4
 GUIDE_HINTS = {
     "structure": ("Str_ucture", "Continue edges and large shapes"),
     "depth": ("_Depth", "Copy from things that are equally far away"),
-    "segmentation": ("S_egmentation", "Copy from things of the same kind"),
+    "segmentation": ("Se_gmentation", "Copy from things of the same kind"),
 }
 
 
 def controls(config: Gimp.ProcedureConfig, image: Gimp.Image) -> Gtk.Widget:
-    guides = GimpUi.Frame.new("Guides")
-    guides.add(_guides(config))
-
-    grid = Gtk.Grid(row_spacing=4, column_spacing=12)
-    rows = {
-        "grow": _grow(config),
+    """The guides, and the rest folded away unless a remembered setting differs from its default."""
+    settings = {
         **{name: _item_chooser(config, name, image) for name in options.ITEM_ARGUMENTS},
-        "models": _beside(GimpUi.prop_choice_combo_box_new(config, "models"), _check(config, "offline")),
+        "grow": _grow(config),
+        "models": GimpUi.prop_choice_combo_box_new(config, "models"),
     }
-    for row, (name, widget) in enumerate(rows.items()):
-        argument = config.find_property(name)
+    grid = Gtk.Grid(row_spacing=4, column_spacing=10, margin_top=6)
+    for index, (name, widget) in enumerate(settings.items()):
+        argument, (column, row) = config.find_property(name), divmod(index, 2)
         label = Gtk.Label(label=argument.nick, use_underline=True, xalign=0, mnemonic_widget=widget)
         widget.set_tooltip_text(argument.blurb)
-        widget.set_hexpand(True)
-        grid.attach(label, 0, row, 1, 1)
-        grid.attach(widget, 1, row, 1, 1)
-    grid.attach(_check(config, "sample-merged"), 0, len(rows), 2, 1)
-    source = GimpUi.Frame.new("Selection and source")
-    source.add(grid)
+        widget.set_hexpand(column == 0)
+        grid.attach(label, 2 * column, row, 1, 1)
+        grid.attach(widget, 2 * column + 1, row, 1, 1)
+    switches = ("sample-merged", "offline")
+    for column, name in enumerate(switches):
+        grid.attach(GimpUi.prop_check_button_new(config, name, config.find_property(name).nick), 2 * column, 2, 2, 1)
 
-    both = _beside(guides, source)
-    both.set_spacing(36)
+    more = Gtk.Expander(label="Mor_e settings", use_underline=True)
+    more.add(grid)
+    changed = (config.get_property(name) != config.find_property(name).get_default_value() for name in (*settings, *switches))
+    more.set_expanded(any(changed))
+    both = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=10)
+    both.add(_guides(config))
+    both.add(more)
     return both
 
 
 def _guides(config: Gimp.ProcedureConfig) -> Gtk.Widget:
     automatic = Gtk.CheckButton(label="Automat_ic", use_underline=True)
     automatic.set_tooltip_text("Try every combination of guides, and rank the results")
-    column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=4)
-    column.add(automatic)
     checks = {}
     for guide, (label, hint) in GUIDE_HINTS.items():
-        checks[guide] = Gtk.CheckButton(label=label, use_underline=True, tooltip_text=hint, margin_start=18, active=True)
+        checks[guide] = Gtk.CheckButton(label=label, use_underline=True, tooltip_text=hint, active=True)
         automatic.bind_property("active", checks[guide], "sensitive", GObject.BindingFlags.INVERT_BOOLEAN)
-        column.add(checks[guide])
 
     def show(text: str) -> None:
         try:
@@ -65,16 +65,14 @@ def _guides(config: Gimp.ProcedureConfig) -> Gtk.Widget:
         return "auto" if automatic.get_active() else chosen or "none"
 
     _bind(config, "guides", show, value, [(check, "toggled") for check in (automatic, *checks.values())])
-    return column
+    return beside(Gtk.Label(label="Guides"), automatic, *checks.values(), spacing=16)
 
 
 def _grow(config: Gimp.ProcedureConfig) -> Gtk.Widget:
-    automatic = Gtk.CheckButton(label="To suit the photo")
+    automatic = Gtk.CheckButton(label="Auto")
     pixels = GimpUi.SpinButton.new_with_range(0, options.MOST_GROW, 1)
     pixels.set_value(FIRST_MANUAL_GROW)
-    unit = Gtk.Label(label="px")
-    for widget in (pixels, unit):
-        automatic.bind_property("active", widget, "sensitive", GObject.BindingFlags.INVERT_BOOLEAN)
+    automatic.bind_property("active", pixels, "sensitive", GObject.BindingFlags.INVERT_BOOLEAN)
 
     def show(grow: int) -> None:
         automatic.set_active(grow == options.AUTOMATIC_GROW)
@@ -85,7 +83,7 @@ def _grow(config: Gimp.ProcedureConfig) -> Gtk.Widget:
         return options.AUTOMATIC_GROW if automatic.get_active() else pixels.get_value_as_int()
 
     _bind(config, "grow", show, value, [(automatic, "toggled"), (pixels, "value-changed")])
-    return _beside(automatic, pixels, unit)
+    return beside(automatic, pixels)
 
 
 def _item_chooser(config: Gimp.ProcedureConfig, name: str, image: Gimp.Image) -> Gtk.Widget:
@@ -103,12 +101,8 @@ def _item_chooser(config: Gimp.ProcedureConfig, name: str, image: Gimp.Image) ->
     return combo
 
 
-def _check(config: Gimp.ProcedureConfig, name: str) -> Gtk.Widget:
-    return GimpUi.prop_check_button_new(config, name, config.find_property(name).nick)
-
-
-def _beside(*widgets: Gtk.Widget) -> Gtk.Box:
-    row = Gtk.Box(spacing=8)
+def beside(*widgets: Gtk.Widget, spacing: int = 6) -> Gtk.Box:
+    row = Gtk.Box(spacing=spacing)
     for widget in widgets:
         row.add(widget)
     return row

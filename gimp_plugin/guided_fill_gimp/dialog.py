@@ -1,9 +1,9 @@
 """The dialog: it searches as soon as it opens, and again whenever a setting changes."""
 
 from guided_fill_gimp import TITLE, Failure
-from guided_fill_gimp.controls import controls
+from guided_fill_gimp.controls import beside, controls
 from guided_fill_gimp.engine import Engine
-from guided_fill_gimp.gallery import Gallery
+from guided_fill_gimp.gallery import THUMBNAIL_SIZE, Gallery
 from guided_fill_gimp.gimp import Gimp, GLib
 from guided_fill_gimp.gtk import GimpUi, Gtk
 from guided_fill_gimp.job import Job
@@ -32,20 +32,20 @@ class Dialog:
 
         GimpUi.init("guided-fill")
         self._window = GimpUi.ProcedureDialog.new(procedure, config, TITLE)
+        self._window.set_resizable(False)
         self._gallery = Gallery(config)
         self._progress = Gtk.ProgressBar(show_text=True, hexpand=True, valign=Gtk.Align.CENTER, ellipsize="end")
-        self._notice = Gtk.Label(wrap=True, xalign=0, max_width_chars=1, selectable=True, can_focus=False)
+        self._notice = Gtk.Label(wrap=True, xalign=0, max_width_chars=1, hexpand=True)
+        self._icon = Gtk.Image(valign=Gtk.Align.START)
         self._canvas = Gtk.CheckButton(label="_Preview", use_underline=True, active=True)
         self._canvas.set_tooltip_text("Show the picked candidate on the canvas")
         self._canvas.connect("toggled", lambda _: self._resume())
         again = Gtk.Button(label="_Try Again", use_underline=True, tooltip_text="Search again with a new seed")
         again.connect("clicked", lambda _: config.set_property("seed", (config.get_property("seed") + 1) % MOST_SEED))
 
-        status = Gtk.Box(spacing=12)
-        for widget in (self._canvas, self._progress, again):
-            status.add(widget)
-        column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=10, border_width=12)
-        for widget in (self._gallery, status, self._notice, controls(config, image)):
+        status = beside(self._canvas, self._progress, again, spacing=12)
+        column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=8, margin_bottom=8)
+        for widget in (self._gallery, status, beside(self._icon, self._notice), controls(config, image)):
             column.add(widget)
         column.show_all()
         self._window.get_content_area().pack_start(column, True, True, 0)
@@ -101,7 +101,7 @@ class Dialog:
     def _begin(self) -> tuple[Source, Job]:
         self._preview.hide()
         source = Source(self._image, self._layer, Options.of(self._config))
-        self._work = source, Job(self._engine, source.request(interactive=True), source.read)
+        self._work = source, Job(self._engine, source.request(THUMBNAIL_SIZE), source.read)
         return self._work
 
     def _drop(self) -> None:
@@ -130,7 +130,8 @@ class Dialog:
             return False
         ready = "Click a candidate to see it on the canvas" if len(job.names) > 1 else "Ready"
         text, fraction = job.status if busy else (ready, 1.0)
-        self._report(text, fraction, "\n".join(job.notes) if job.names else _download_notice(job.downloads))
+        self._report(text, fraction, job.stand_ins if job.names else _download_notice(job.downloads))
+        self._notice.set_tooltip_text("\n\n".join(stage["note"] for stage in job.stages.values() if stage["note"]))
         return busy
 
     def _report(self, text: str, fraction: float, notice: str, failed: bool = False) -> None:
@@ -138,7 +139,8 @@ class Dialog:
         self._progress.set_fraction(fraction)
         if notice != self._notice.get_text():
             self._notice.set_text(notice)
-        self._notice.set_visible(bool(notice))
+            icon = "dialog-warning" if failed else "dialog-information"
+            self._icon.set_from_icon_name(icon if notice else None, Gtk.IconSize.MENU)
         self._window.set_response_sensitive(Gtk.ResponseType.OK, not failed)
 
 
@@ -146,4 +148,4 @@ def _download_notice(downloads: list[tuple[str, int]]) -> str:
     if not downloads:
         return ""
     listing = ", ".join(f"{title} ({size / 1e6:.0f} MB)" for title, size in downloads)
-    return f"To be downloaded, once: {listing}. Your photo stays on this computer. “Never download” goes without."
+    return f"To be downloaded, once: {listing}. Your photo stays on this computer. “Never download”, under More settings, goes without."

@@ -5,7 +5,7 @@ from guided_fill_gimp.gtk import GdkPixbuf, Gtk
 from guided_fill_gimp.job import Thumbnail
 
 COLUMNS = 4
-WIDTH, HEIGHT = 144, 108
+THUMBNAIL_SIZE = (148, 124)
 STYLE = b"""
 flowboxchild { padding: 3px; border: 2px solid transparent; border-radius: 5px; }
 flowboxchild:selected { border-color: #3584e4; background: alpha(#3584e4, 0.2); }
@@ -52,8 +52,9 @@ class _Card(Gtk.FlowBoxChild):
     def __init__(self, rank: int) -> None:
         super().__init__()
         self.number = rank + 1
-        self._picture = Gtk.Image(width_request=WIDTH, height_request=HEIGHT)
-        self._name = Gtk.Label(label="\n", wrap=True, max_width_chars=1, xalign=0, yalign=0)
+        self._picture = Gtk.Image()
+        self._picture.set_size_request(*THUMBNAIL_SIZE)
+        self._name = Gtk.Label(wrap=True, max_width_chars=1, xalign=0, yalign=0)
         self.keep = Gtk.CheckButton(label="Keep", tooltip_text="Also keep this one, as a hidden layer in a group")
         title = Gtk.Label(label="<b>1  Best</b>" if rank == 0 else f"<b>{self.number}</b>", use_markup=True)
 
@@ -61,6 +62,7 @@ class _Card(Gtk.FlowBoxChild):
         heading.pack_start(title, False, False, 0)
         heading.pack_end(self.keep, False, False, 0)
         column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=2)
+        self._name.set_size_request(-1, self._name.create_pango_layout("two\nlines").get_pixel_size().height)
         for part in (self._picture, heading, self._name):
             column.add(part)
         self.add(column)
@@ -73,8 +75,6 @@ class _Card(Gtk.FlowBoxChild):
         pixbuf = GdkPixbuf.Pixbuf.new_from_bytes(
             GLib.Bytes.new(rgb), GdkPixbuf.Colorspace.RGB, False, 8, width, height, 3 * width
         )
-        scale = min(WIDTH / width, HEIGHT / height)
-        size = max(round(width * scale), 1), max(round(height * scale), 1)
-        self._picture.set_from_pixbuf(pixbuf.scale_simple(*size, GdkPixbuf.InterpType.BILINEAR))
+        self._picture.set_from_pixbuf(pixbuf)
         self._name.set_text(name)
         self.get_accessible().set_name(f"Candidate {self.number}: {name}")

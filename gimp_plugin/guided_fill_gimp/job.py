@@ -77,9 +77,10 @@ class Job:
         return [self._renders[rank] for rank in self._ranks() if rank in self._renders]
 
     @property
-    def notes(self) -> list[str]:
-        """A sentence for each built-in stage that stood in for a network."""
-        return [stage["note"] for stage in self.stages.values() if stage["note"]]
+    def stand_ins(self) -> str:
+        """A sentence that names the built-in stages that stood in for networks, if any did."""
+        names = [stage["implementation"] for stage in self.stages.values() if stage["note"]]
+        return f"Standing in for networks: {', '.join(names)}." if names else ""
 
     def _ranks(self) -> list[int]:
         # A speck of dust has one candidate, and Repeat must still work on it.

@@ -24,7 +24,7 @@ def declare(procedure: Gimp.Procedure) -> None:
     help_text = "“auto” tries every combination; or “none”, or any of structure,depth,segmentation"
     procedure.add_string_argument("guides", "Guides", help_text, "auto", flags)
     help_text = "Pixels by which to widen the selection, so that no fringe is left; -1 suits the photo's size"
-    procedure.add_int_argument("grow", "Grow", help_text, AUTOMATIC_GROW, MOST_GROW, AUTOMATIC_GROW, flags)
+    procedure.add_int_argument("grow", "Grow (px)", help_text, AUTOMATIC_GROW, MOST_GROW, AUTOMATIC_GROW, flags)
     help_text = "Fill from all visible layers, and put the result on top of them"
     procedure.add_boolean_argument("sample-merged", "Sample _merged", help_text, False, flags)
     help_text = "Copy only from the white of this channel or layer, or from the paint on a transparent layer"
@@ -95,6 +95,7 @@ def remember_items(config: Gimp.ProcedureConfig) -> None:
     for name in ITEM_ARGUMENTS:
         item = config.get_property(name)
         config.set_property(f"last-{name}", _signature(item) if item and item.is_valid() else "")
+        config.set_property(name, None)  # GIMP would warn that it cannot save it.
 
 
 def recall_items(config: Gimp.ProcedureConfig, image: Gimp.Image) -> None:

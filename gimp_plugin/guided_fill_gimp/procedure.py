@@ -59,7 +59,7 @@ def run(
             source, job = accepted
         else:
             source = Source(image, layer, options.Options.of(config))
-            job = Job(engine, source.request(interactive=False), source.read)
+            job = Job(engine, source.request(), source.read)
 
         with closing(job):
             job.wanted = options.wanted_ranks(config)
@@ -70,8 +70,8 @@ def run(
         return procedure.new_return_values(Gimp.PDBStatusType.EXECUTION_ERROR, error)
 
     options.remember_items(config)
-    if job.notes and run_mode != Gimp.RunMode.INTERACTIVE:
-        Gimp.message(" ".join(job.notes))
+    if job.stand_ins and run_mode != Gimp.RunMode.INTERACTIVE:
+        Gimp.message(job.stand_ins)
     Gimp.displays_flush()
     report = {"candidates": job.names, "stages": job.stages, "engine_seconds": job.engine_seconds}
     values = procedure.new_return_values(Gimp.PDBStatusType.SUCCESS, None)

@@ -51,7 +51,7 @@ class Source:
         self._model = model.removesuffix("A")
         self.fill_encoding = f"{self._model}A {self._component}"
 
-    def request(self, interactive: bool) -> Message:
+    def request(self, thumbnail_size: tuple[int, int] | None = None) -> Message:
         options, canvas = self._options, [0, 0, self.image.get_width(), self.image.get_height()]
         _, _, left, top, right, bottom = Gimp.Selection.bounds(self.image)
         profile = self.image.get_color_profile()
@@ -65,7 +65,7 @@ class Source:
             "component": self._component,
             "colours": 1 if self._model.startswith("Y") else 3,
             "alpha": self._has_alpha,
-            "interactive": interactive,
+            "thumbnail_size": thumbnail_size,
             "options": {
                 "linear": linear,
                 **{name: getattr(options, name) for name in ("guides", "grow", "seed", "models", "offline")},

@@ -10,7 +10,6 @@ from guided_fill.geometry import Box
 
 COMPONENT_TYPES = {"u8": "uint8", "u16": "uint16", "u32": "uint32", "half": "float16", "float": "float32"}
 STRIP_PIXELS = 1 << 18
-THUMBNAIL_SIZE = (288, 216)
 
 
 def engine_type(native: np.dtype) -> np.dtype:
@@ -44,10 +43,14 @@ def laid_over(layer: np.ndarray, photo: np.ndarray) -> np.ndarray:
     return (layer[..., :colours] * alpha + photo[..., :colours] * (1 - alpha)).astype(photo.dtype)
 
 
-def thumbnail(preview: np.ndarray) -> np.ndarray:
-    scale = min(THUMBNAIL_SIZE[0] / preview.shape[1], THUMBNAIL_SIZE[1] / preview.shape[0])
+def thumbnail(preview: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The preview within this size. A little of the hole's surroundings is cut off, to fill the space better."""
+    scales = width / preview.shape[1], height / preview.shape[0]
+    scale = min(max(scales), 1.25 * min(scales))
     size = max(round(preview.shape[1] * scale), 1), max(round(preview.shape[0] * scale), 1)
-    return cv2.resize(preview, size, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(preview, size, interpolation=cv2.INTER_AREA)
+    middle = Box((size[0] - width) // 2, (size[1] - height) // 2, width, height)
+    return small[middle.clipped(Box.of(small.shape)).slices]
 
 
 def layer_strips(

@@ -41,7 +41,8 @@ class Request:
     component: str
     colours: int
     alpha: bool
-    interactive: bool
+    thumbnail_size: list[int] | None
+    """Only the dialog has one."""
     options: dict[str, Any]
 
     @property
@@ -97,7 +98,7 @@ class Session:
         frame, options = request.frame, request.options
         if frame.area > MAX_PIXELS:
             raise FillError(f"The layer has more than {MAX_PIXELS // 10**6} megapixels. Fill a cropped copy of it.")
-        if request.interactive:
+        if request.thumbnail_size:
             self._send("downloads", models=_downloads(request))
         mask, source = self._read_selection(request), self._read_area(request)
         boxes = boxes_read(mask, grow=options["grow"], source=source)
@@ -110,9 +111,9 @@ class Session:
 
         with self._working():
             result = guided_fill.fill(photo, mask, source=source, coarse=coarse, progress=self._progress, **options)
-        if request.interactive:
+        if request.thumbnail_size:
             for candidate in result.candidates:
-                picture = pixels.thumbnail(candidate.preview)
+                picture = pixels.thumbnail(candidate.preview, *request.thumbnail_size)
                 self._send("thumbnail", picture, size=picture.shape[1::-1])
         stages = {name: asdict(stage) for name, stage in result.stages.items()}
         self._send("found", guides=[candidate.guides for candidate in result.candidates], stages=stages)
