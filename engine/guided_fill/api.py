@@ -13,9 +13,10 @@ from guided_fill.errors import FillError
 from guided_fill.geometry import Box
 from guided_fill.guides import combinations_of
 from guided_fill.models import Networks
-from guided_fill.pipeline import Job, fill_groups
+from guided_fill.job import Job
 from guided_fill.planning import Plan
 from guided_fill.progress import Progress, silent
+from guided_fill.regions import fill_regions
 from guided_fill.result import Photo, Result
 from guided_fill.stages import Stages
 from guided_fill.threads import in_bands
@@ -65,7 +66,7 @@ def fill(
     _require_finite(pixels, "photo", plan)
     if rough is not None:
         _require_finite(rough, "coarse fill", None)
-    options = fill_groups(Job(pixels, plan, combinations, seed, rough, bool(linear), stages, report))
+    options = fill_regions(Job(pixels, plan, combinations, seed, rough, bool(linear), stages, report))
 
     frozen = isinstance(image, np.ndarray) and image.flags.owndata and not image.flags.writeable
     has_channel_axis = image.ndim == 3 if isinstance(image, np.ndarray) else pixels.shape[2] > 1

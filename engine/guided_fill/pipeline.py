@@ -1,79 +1,36 @@
-"""The paper's Figure 2."""
+"""The paper's Figure 2, for one region: coarse fill, guides, candidates, curation."""
 
-from dataclasses import dataclass
-from functools import cache
-
-import cv2
-import numpy as np
-
-from guided_fill.blending import Piece
-from guided_fill.coarse import coarse_fill
-from guided_fill.guides import GUIDES, Combination, guidance
-from guided_fill.patchmatch.bridging import bridged
-from guided_fill.patchmatch.synthesis import Synthesis
-from guided_fill.candidates import *
-from guided_fill.planning import Plan
-from guided_fill.progress import Progress
-from guided_fill.result import Option
+from guided_fill.candidates import recipe_for, synthesise
+from guided_fill.coarse import CoarseFill, coarse_fill
+from guided_fill.curation import curate
+from guided_fill.guides import Combination, guidance, guide_maps
+from guided_fill.job import Job
+from guided_fill.patchmatch.draft import Draft
 from guided_fill.scene import Scene
-from guided_fill.stages import Stages
 from guided_fill.threads import parallel_map
 
 
-@dataclass(frozen=True)
-class Job:
-    photo: np.ndarray
-    plan: Plan
-    combinations: list[Combination]
-    seed: int
-    rough: np.ndarray | None
-    linear: bool
-    stages: Stages
-    progress: Progress
+def ranked_candidates(job: Job, scene: Scene) -> list[tuple[float, Combination, Draft]]:
+    """Best first, at preview size. Only those that are asked for go on to full size (section 5.3)."""
+    coarse, drafts = candidates(job, scene)
+    scores = [0.0]
+    if len(drafts) > 1:
+        job.progress("curation", 0.0)
+        with job.stages.running("curation", "pairwise curator"):
+            scores = curate(scene, coarse, drafts)  # section 4.3
+    return sorted(zip(scores, job.combinations, drafts, strict=True), key=lambda entry: -entry[0])
 
 
-def fill_groups(job: Job) -> list[list[Option]]:
-    return [fill_group(job, group) for group in job.plan.groups]
-
-
-def fill_group(job, group):
-    rng = np.random.default_rng(job.seed)
-    scenes = [
-        Scene.cut(job.photo, job.plan, h, job.plan.surroundings(h, group.has_layout), job.linear) for h in group.holes
-    ]
-    if not group.has_layout:
-        pieces = []
-        for scene in scenes:
-            level = scene.levels[-1]
-            draft = Synthesis(rng).start(level, bridged(level, 1.7))
-            draft = Synthesis(rng).carry(draft, scene.levels[:-1])
-            pieces.append(Piece(scene.hole, scene.native(draft.canvas)))
-        job.progress("full size", 1.0)
-        return [Option((), 0.0, draft.level.picture(draft.canvas), lambda progress: pieces)]
-    (scene,) = scenes
+def candidates(job: Job, scene: Scene) -> tuple[CoarseFill, list[Draft]]:
     job.progress("coarse fill", 0.0)
-    coarse = coarse_fill(scene, job.rough, rng, job.stages)
+    coarse = coarse_fill(scene, job.rough, job.rng(scene.hole, "coarse"), job.stages)
+
     job.progress("guides", 0.0)
-    picture = cv2.pyrDown(scene.preview.picture(coarse.canvas))
-    maps = {n: GUIDES[n](picture, job.stages) for n in GUIDES if any(n in c for c in job.combinations)}
+    maps = guide_maps(scene.preview.picture(coarse.canvas), job.combinations, job.stages)  # section 4.2
 
-    def candidate(names):
-        rng, level, g = np.random.default_rng(job.seed), scene.levels[-1], guidance(maps, names)
-        draft = synthesise(scene, coarse, g, Recipe(14, 0.5), rng)
+    def guided_patchmatch(names: Combination) -> Draft:  # section 4.1
+        return synthesise(scene, coarse, guidance(maps, names), recipe_for(names, coarse), job.rng(scene.hole, *names))
 
-        @cache
-        def render():
-            full = Synthesis(rng).carry(draft, scene.levels[: scene.preview_level])
-            return [Piece(scene.hole, scene.native(full.canvas))]
-
-        return Option(
-            names, -float(draft.field.costs.mean()), draft.level.picture(draft.canvas), lambda progress: render()
-        )
-
+    job.progress("candidates", 0.0)
     with job.stages.running("candidates", "guided PatchMatch"):
-        options = parallel_map(candidate, job.combinations, lambda done: job.progress("candidates", done))
-    options.sort(key=lambda option: -option.score)
-    job.progress("full size", 0.0)
-    options[0].render(job.progress)
-    job.progress("full size", 1.0)
-    return options
+        return coarse, parallel_map(guided_patchmatch, job.combinations, lambda done: job.progress("candidates", done))

@@ -14,7 +14,6 @@ import numpy as np
 from guided_fill.arrays import as_mask, full_value, size_text
 from guided_fill.errors import FillError
 from guided_fill.geometry import MAX_PIXELS, Box
-from guided_fill.patchmatch import tuning
 from guided_fill.patchmatch.simd import PATCH
 
 __all__ = ["MAX_PIXELS", "Group", "Hole", "Plan", "boxes_read"]
@@ -25,6 +24,8 @@ _THIN_LENGTH = 80
 """In radii. Any longer, and the hole would be a hairline to the networks."""
 _PIECE_LENGTH = 32
 """In radii: thin holes are cut up, so that a wire's cost follows its length and not the box round it."""
+_CONTEXT = 0.45
+"""The margin round a hole, as a share of the root of its area."""
 _SQUARE = np.ones((PATCH, PATCH), np.uint8)
 
 
@@ -95,7 +96,7 @@ class Plan:
 
     def surroundings(self, hole: Hole, has_layout: bool) -> list[Box]:
         """The box round a hole, followed by a box of the sampling area where that lies elsewhere."""
-        margin = max(int(tuning.current.context * sqrt(hole.area)), 6 * PATCH)
+        margin = max(int(_CONTEXT * sqrt(hole.area)), 6 * PATCH)
         around = hole.box.padded(margin).clipped(self.frame)
         if self._source is not None and has_layout:
             around = around.union(self._source_box)

@@ -19,7 +19,7 @@ class Option:
 
     guides: tuple[str, ...]
     score: float
-    preview: np.ndarray
+    preview: Callable[[], np.ndarray]
     render: Callable[[Progress], list[Piece]]
 
 
@@ -36,11 +36,16 @@ class Candidate:
     """One fill of the whole photo: an option for each region."""
 
     def __init__(self, photo: Photo, options: list[Option], shown: Option) -> None:
-        self._photo, self._options = photo, options
-        self.guides, self.score, self.preview = shown.guides, shown.score, shown.preview
+        self._photo, self._options, self._shown = photo, options, shown
+        self.guides, self.score = shown.guides, shown.score
 
     def __repr__(self) -> str:
         return f"Candidate(guides={self.guides}, score={self.score:.3f})"
+
+    @cached_property
+    def preview(self) -> np.ndarray:
+        """The hole and its surroundings, small and as 8-bit RGB."""
+        return self._shown.preview()
 
     def pieces(self, progress: Progress | None = None) -> list[Piece]:
         """The full-size fill of each hole, unblended and read-only."""

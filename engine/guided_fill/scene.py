@@ -1,6 +1,6 @@
 """One hole with its surroundings: a private copy of those pixels, with everything unknown blanked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -8,11 +8,15 @@ import numpy as np
 
 from guided_fill.geometry import Box
 from guided_fill.patchmatch import tuning
+from guided_fill.patchmatch.aims import ExpectedTexture
+from guided_fill.patchmatch.bridging import bridged
+from guided_fill.patchmatch.lines import Lines, lines_across
 from guided_fill.patchmatch.pyramid import Level, Masks, build_pyramid
 from guided_fill.patchmatch.simd import LANES, padded_empty
 from guided_fill.planning import Hole, Plan
 from guided_fill.tone import Tone, expand, working_type
 
+_PREVIEW_AREA = 90_000
 _GAP = 128
 """Unknown pixels between the surroundings and a distant sampling area, so that it is a source but no context."""
 
@@ -26,6 +30,7 @@ class Scene:
     tone: Tone
     levels: list[Level]
     """From full size down to where the layout is decided."""
+    _guesses: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def cut(cls, photo: np.ndarray, plan: Plan, hole: Hole, boxes: list[Box], linear: bool) -> "Scene":
@@ -47,8 +52,8 @@ class Scene:
     @cached_property
     def preview_level(self) -> int:
         """Where candidates are made and judged: about 1K for a camera photo (section 5.3)."""
-        small_enough = (self.hole.area / level.scale**2 <= tuning.current.preview_area for level in self.levels)
-        return next((index for index, fits in enumerate(small_enough) if fits), len(self.levels) - 1)
+        smaller = range(1, len(self.levels))
+        return next((index for index in smaller if self.hole.area <= _PREVIEW_AREA * 4**index), len(smaller))
 
     @property
     def preview(self) -> Level:
@@ -58,6 +63,21 @@ class Scene:
         """The level, no larger than the preview, at which the hole is about this deep."""
         indices = range(self.preview_level, len(self.levels))
         return min(indices, key=lambda index: abs(np.log(self.levels[index].radius / radius)))
+
+    @cached_property
+    def expected_texture(self) -> ExpectedTexture:
+        return ExpectedTexture.of(self.levels[self.preview_level :], self.levels[self.level_near(14)])
+
+    @cached_property
+    def lines(self) -> dict[Level, Lines]:
+        levels = self.levels[self.level_near(56) :] if tuning.current.lines else []
+        return {level: lines_across(level) for level in levels}
+
+    def first_guess(self, index: int) -> np.ndarray:
+        """A new canvas of this level, with edges bridged across the hole."""
+        if index not in self._guesses:
+            self._guesses[index] = bridged(self.levels[index], tuning.current.bridging)
+        return self._guesses[index].copy()
 
     def native(self, canvas: np.ndarray) -> np.ndarray:
         """The hole's box of a full-size canvas, in the photo's own type and channels."""

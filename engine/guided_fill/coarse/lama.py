@@ -15,7 +15,7 @@ def lama_fill(scene: Scene, stages: Stages) -> np.ndarray | None:
     # All of the scene's context goes in: LaMa smears where a hole is deep in its own pixels.
     frame = Box.of(level.unknown.shape)
     square = level.window.square(max(*level.window[2:], min(frame[2:])), frame)
-    canvas = level.restore(np.zeros((*level.missing.shape, 4), np.float32))
+    canvas = level.blank_canvas()
     scale = SIDE / max(square[2:])
     size = max(round(square.width * scale), 1), max(round(square.height * scale), 1)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR

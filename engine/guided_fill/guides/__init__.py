@@ -11,7 +11,8 @@ from guided_fill.guides.components import principal_components
 from guided_fill.guides.depth import depth
 from guided_fill.guides.segmentation import segmentation
 from guided_fill.guides.structure import structure
-from guided_fill.patchmatch.synthesis import Guidance
+from guided_fill.patchmatch.aims import Guidance
+from guided_fill.stages import Stages
 
 Combination = tuple[str, ...]
 
@@ -19,6 +20,7 @@ GUIDES = {"structure": structure, "depth": depth, "segmentation": segmentation}
 """Each takes 8-bit RGB, and gives float channels of the same size that span about 0 to 255."""
 COMBINATIONS: list[Combination] = [names for size in range(len(GUIDES) + 1) for names in combinations(GUIDES, size)]
 _SLOTS = 4
+_SMALLEST_HALVED = 200
 
 
 def combinations_of(guides: str | Iterable[str]) -> list[Combination]:
@@ -31,6 +33,12 @@ def combinations_of(guides: str | Iterable[str]) -> list[Combination]:
     if not all(isinstance(name, str) and name in GUIDES for name in names):
         raise FillError(f'guides must be "auto" or a list from {", ".join(GUIDES)}, not {guides!r}.')
     return [tuple(name for name in GUIDES if name in names)]
+
+
+def guide_maps(picture: np.ndarray, wanted: list[Combination], stages: Stages) -> dict[str, np.ndarray]:
+    """Each guide that any of the `wanted` combinations uses, made once. Guides are smooth, so half size is enough."""
+    half = cv2.pyrDown(picture) if min(picture.shape[:2]) >= _SMALLEST_HALVED else picture
+    return {name: guide(half, stages) for name, guide in GUIDES.items() if any(name in names for names in wanted)}
 
 
 def guidance(maps: dict[str, np.ndarray], names: Combination) -> Guidance | None:

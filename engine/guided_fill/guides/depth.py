@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from guided_fill.guides.texture import band_energies
-from guided_fill.patchmatch import tuning
 from guided_fill.stages import Stages
+
+_SPAN = 100
+"""From far to near, in levels of colour."""
 
 
 def depth(picture: np.ndarray, stages: Stages) -> np.ndarray:
@@ -13,7 +15,7 @@ def depth(picture: np.ndarray, stages: Stages) -> np.ndarray:
         inference = stages.infer("depth", picture)
         nearness = inference.output if inference else nearness_from_cues(picture)
         low, high = np.percentile(nearness[::4, ::4], [1, 99]).astype(np.float32)
-        return np.clip((nearness - low) * (tuning.current.depth_range / max(high - low, 1e-6)), 0, 255)[..., None]
+        return np.clip((nearness - low) * (_SPAN / max(high - low, 1e-6)), 0, 255)[..., None]
 
 
 def nearness_from_cues(picture: np.ndarray) -> np.ndarray:

@@ -4,14 +4,13 @@ import cv2
 import numpy as np
 
 from guided_fill.guides.texture import band_energies, resized_to_area
-from guided_fill.patchmatch import tuning
 from guided_fill.stages import Stages
 
 REGIONS = 5
 """Five corners of a simplex fit in four channels, each as far from the others: no two labels are closer by accident."""
 _TOKEN, _TOKENS = 14, 256
 _WORKING_AREA = 128 * 128
-_STEP = 128.0
+_STEP = 64.0
 """The distance between two regions' codes."""
 
 
@@ -27,7 +26,7 @@ def segmentation(picture: np.ndarray, stages: Stages) -> np.ndarray:
 def region_codes() -> np.ndarray:
     """The corners of a regular simplex, one row per label."""
     helmert = np.array([[1] * k + [-k] + [0] * (REGIONS - 1 - k) for k in range(1, REGIONS)], np.float32)
-    return 128 + (helmert / np.linalg.norm(helmert, axis=1, keepdims=True)).T * np.float32(tuning.current.label_step / np.sqrt(2))
+    return 128 + (helmert / np.linalg.norm(helmert, axis=1, keepdims=True)).T * np.float32(_STEP / np.sqrt(2))
 
 
 def colour_and_texture(picture: np.ndarray, small: np.ndarray) -> np.ndarray:

@@ -22,21 +22,29 @@ _F = np.float32
 
 def bridged(level: Level, decisiveness: float) -> np.ndarray:
     """A canvas for this level. The weights are raised to `decisiveness`: 0 is a plain blur, 2 draws sharp lines."""
-    known = (level.missing == 0).astype(np.float32)
-    canvas = level.restore(np.zeros((*known.shape, LANES), np.float32))
-    colours = _blurred_within(canvas, known, 0.7)
-    down, across = cv2.Sobel(canvas, -1, 0, 1, scale=1 / 8), cv2.Sobel(canvas, -1, 1, 0, scale=1 / 8)
+    return bridged_values(level, level.blank_canvas(), decisiveness)
+
+
+def bridged_values(level: Level, values: np.ndarray, decisiveness: float) -> np.ndarray:
+    """Any channels over the level's window, carried across the hole along the rays that suit the picture."""
+    known, canvas = (level.missing == 0).astype(np.float32), level.blank_canvas()
+    colours, ends = _blurred_within(canvas, known, 0.7), _blurred_within(values, known, 0.5)
+    filled, picture = values.copy(), (level.missing, colours, grain_of(level))
+    in_spans(lambda *band: _bridge(filled, ends, *picture, _RAYS, _F(decisiveness), *band), len(filled), 24)
+    return filled
+
+
+def grain_of(level: Level) -> np.ndarray:
+    """The structure tensor of the known pixels near each pixel."""
+    canvas, known = level.blank_canvas(), (level.missing == 0).astype(np.float32)
+    down, across = cv2.Scharr(canvas, -1, 0, 1, scale=1 / 32), cv2.Scharr(canvas, -1, 1, 0, scale=1 / 32)
     products = [np.einsum("yxc,yxc->yx", *pair) for pair in ((down, down), (down, across), (across, across))]
-    grain = _blurred_within(cv2.merge(products), cv2.erode(known, np.ones((3, 3), np.uint8)), 2.5)
-    # Pixels that see nothing known keep the mean of the scene.
-    canvas[known == 0] = cv2.mean(level.pixels, cv2.bitwise_not(level.unknown)) * level.to_view[0] + level.to_view[1]
-    in_spans(lambda *band: _bridge(canvas, level.missing, colours, grain, _RAYS, _F(decisiveness), *band), len(canvas), 24)
-    return canvas
+    return _blurred_within(cv2.merge(products), cv2.erode(known, np.ones((3, 3), np.uint8)), 2.5)
 
 
 def _blurred_within(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
     weights = cv2.GaussianBlur(known, (0, 0), sigma) + _F(1e-9)
-    return cv2.GaussianBlur(values * known[..., None], (0, 0), sigma) / weights[..., None]
+    return cv2.GaussianBlur(values * known[..., None], (0, 0), sigma).reshape(values.shape) / weights[..., None]
 
 
 @inlined
@@ -56,7 +64,8 @@ def _cast(missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, a
 
 @kernel
 def _bridge(
-    canvas: np.ndarray,
+    filled: np.ndarray,
+    ends: np.ndarray,
     missing: np.ndarray,
     colours: np.ndarray,
     grain: np.ndarray,
@@ -81,5 +90,6 @@ def _bridge(
                     if steps:
                         weight = float((_F(100) * shared * follows / _F(steps * steps)) ** decisiveness) + 1e-30
                         total += weight
-                        for lane in range(LANES):
-                            canvas[y, x, lane] += _F(weight / total) * (colours[row, column, lane] - canvas[y, x, lane])
+                        share = _F(weight / total)
+                        for lane in range(filled.shape[2]):
+                            filled[y, x, lane] += share * (ends[row, column, lane] - filled[y, x, lane])

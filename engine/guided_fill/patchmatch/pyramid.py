@@ -16,6 +16,12 @@ from guided_fill.patchmatch.simd import LANES, PATCH, padded_empty
 from guided_fill.threads import in_bands
 
 UNIT = np.array([[1] * LANES, [0] * LANES], np.float32)
+TEXTURE = 3
+"""The lane that follows the colours."""
+_TEXTURE_ZERO = 0.6
+_TEXTURE_KEPT = 0.7
+"""How much of a level's texture lane comes from the larger levels."""
+_COARSEST_RADIUS = 9
 _PATCH_SQUARE = np.ones((PATCH, PATCH), np.uint8)
 _F = np.float32
 
@@ -116,6 +122,14 @@ class Level:
         in_bands(lambda *band: _restore(canvas, self.missing, self.pixels, self.to_view, origin, *band), canvas.shape)
         return canvas
 
+    def blank_canvas(self) -> np.ndarray:
+        """A canvas with the scene's mean in the hole."""
+        return self.restore(np.full((*self.missing.shape, LANES), self._mean, np.float32))
+
+    @cached_property
+    def _mean(self) -> np.ndarray:
+        return cv2.mean(self.pixels, cv2.bitwise_not(self.unknown)) * self.to_view[0] + self.to_view[1]
+
     def picture(self, canvas: np.ndarray) -> np.ndarray:
         """The whole level as 8-bit RGB, with `canvas` in its window."""
         picture = cv2.cvtColor(self.packed[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)
@@ -124,12 +138,12 @@ class Level:
         return picture
 
     def halved(self) -> "Level":
-        settings, (height, width) = tuning.current, self.unknown.shape
+        height, width = self.unknown.shape
         shape = (height + 1) // 2, (width + 1) // 2
         pixels, masks = np.empty((*shape, LANES), np.float32), Masks(*np.empty((3, *shape), np.uint8))
         # At full size the fourth lane is alpha, so there is no earlier texture to keep.
-        keep, need = (settings.texture_keep, settings.need_known) if self.scale > 1 else (0, 4)
-        rule = _F(settings.texture_weight), _F(keep), need
+        keep, need = (_TEXTURE_KEPT, 2) if self.scale > 1 else (0, 4)
+        rule = _F(tuning.current.texture_weight), _F(keep), need
         in_bands(lambda *band: _halve(self.pixels, self.to_view, self.masks, pixels, masks, *rule, *band), shape)
         masks.barred[height // 2 :] = masks.barred[:, width // 2 :] = 255
         return Level(pixels, UNIT, masks, self.hole.shrunk(2), self.scale * 2)
@@ -138,12 +152,21 @@ class Level:
 def build_pyramid(full_size: Level) -> list[Level]:
     """Halve until patches reach across the hole, or until too little would be left to copy from."""
     levels = [full_size]
-    while levels[-1].radius > tuning.current.coarsest_radius and min(levels[-1].unknown.shape) >= 4 * PATCH:
+    while levels[-1].radius > _COARSEST_RADIUS and min(levels[-1].unknown.shape) >= 4 * PATCH:
         half = levels[-1].halved()
         if half.source_count < max(PATCH**2, half.area // 4):
             break
         levels.append(half)
     return levels
+
+
+def texture_lane(contrast: np.ndarray) -> np.ndarray:
+    """Texture is held as a fourth root, so that ratios of contrast count rather than differences."""
+    return tuning.current.texture_weight * (contrast**0.25 - _TEXTURE_ZERO)
+
+
+def contrast_of(lane: np.ndarray) -> np.ndarray:
+    return np.square(np.square(lane / tuning.current.texture_weight + _TEXTURE_ZERO))
 
 
 def _touched(mask: np.ndarray) -> np.ndarray:
@@ -200,7 +223,6 @@ def _halve(
     top: int,
     bottom: int,
 ) -> None:
-    """Texture is held as a fourth root, which like a logarithm makes ratios of contrast count rather than differences."""
     height, width = masks.unknown.shape
     factor, offset = to_view[0, 0], to_view[1, 0]
     for y in range(top, bottom):
@@ -232,6 +254,7 @@ def _halve(
             lost = (abs(down) + abs(across) + _F(4) * abs(twist)) * factor / _F(12) + _F(0.15)
             if keep > 0:
                 for row, column in four:
-                    root = _F(pixels[row, column, 3]) / weight + _F(0.6)
+                    root = _F(pixels[row, column, TEXTURE]) / weight + _F(_TEXTURE_ZERO)
                     earlier += (root * root) * (root * root) / _F(4)
-            half[y, x, 3] = weight * (np.sqrt(np.sqrt(keep * earlier + (_F(1) - keep) * lost)) - _F(0.6))
+            contrast = keep * earlier + (_F(1) - keep) * lost
+            half[y, x, TEXTURE] = weight * (np.sqrt(np.sqrt(contrast)) - _F(_TEXTURE_ZERO))

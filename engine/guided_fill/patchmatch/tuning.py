@@ -1,11 +1,13 @@
-"""The settings of the synthesis. The ablation in benchmarks/ and the tests of each remedy replace `current`."""
+"""The settings of the synthesis. Only the ablation in benchmarks/ and the test of each remedy replace `current`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+ANYWHERE = 1 << 20
+
 
 class Step(NamedTuple):
-    """How hard a level is worked, by the size of the hole in it."""
+    """How hard a level is worked, by the size of the hole in it. docs/convergence.md gives the reasons."""
 
     area: float
     """The largest hole, in that level's pixels."""
@@ -13,58 +15,54 @@ class Step(NamedTuple):
     rounds: int
     radius: int
     """Of the largest window of the random search."""
-    lays_out: bool
-    """Whether content may still change. If not, the level only mends the seams between the copies."""
 
-
-ANYWHERE = 1 << 20
+    @property
+    def lays_out(self) -> bool:
+        """Whether content may still change. If not, the level only mends the seams between the copies."""
+        return self.radius == ANYWHERE
 
 
 @dataclass(frozen=True)
 class Tuning:
     schedule: tuple[Step, ...] = (
-        Step(1_200, 1, 4, ANYWHERE, True),
-        Step(5_000, 2, 4, ANYWHERE, True),
-        Step(25_000, 2, 3, ANYWHERE, True),
-        Step(100_000, 3, 2, 16, False),
-        Step(400_000, 4, 1, 4, False),
-        Step(float("inf"), 4, 1, 2, False),
+        Step(1_200, 1, 4, ANYWHERE),
+        Step(5_000, 2, 4, ANYWHERE),
+        Step(25_000, 2, 3, ANYWHERE),
+        Step(100_000, 3, 2, 16),
+        Step(400_000, 4, 1, 4),
+        Step(float("inf"), 4, 1, 2),
     )
     first_rounds: int = 6
-    following_rounds: int = 5
+    """Rounds of search and vote at the level where a synthesis starts."""
+    sweeps: int = 1
+    """Iterations of the search in each round."""
     settled: float = 0.1
-    coarsest_radius: float = 9
-    preview_area: int = 90_000
-    context: float = 0.45
-    need_known: int = 2
-    texture_weight: float = 130
-    texture_keep: float = 0.7
+    """A level ends early once no more than this share of its matches moves."""
+
     mirrors: bool = True
     max_bias: float = 18
     max_gain: float = 1.2
-    floor: float = 300
-    travel_y: float = 0.45
-    travel_x: float = 0.2
-    cohesion: float = 0
-    fine_cohesion: float = 0.3
+    travel: tuple[float, float] = (0.45, 0.2)
+    """Surcharge for a source one hole radius away, down and across. Photos change faster with height."""
     usage: float = 0.3
-    first_confidence: float = 1.6
-    confidence: float = 1.5
-    following_confidence: float = 1.3
-    similarity: float = 0.3
-    spread: float = 4
-    fine_spread: float = 1.6
-    last_spread: float = 1.0
+    """Surcharge for each earlier copy of a source (Kaspar et al. 2015)."""
+    cohesion: float = 0.3
+    """Surcharge for breaking up a copy, at the levels that only mend seams."""
+
+    bridging: float = 2.4
+    """How decisively the first guess draws edges across the hole. At 0 it is a plain blur."""
+    lines: bool = True
+    texture_weight: float = 130
+    """The scale of the texture lane against colour (Newson et al. 2017)."""
+    texture_hold: float = 2.0
+    """How firmly the fill is steered back to the texture that its surroundings lead one to expect."""
+    confidence: float = 1.6
+    """Wexler's gamma. A steep one grows the fill inwards from the known photo."""
+    last_spread: float = 0.22
+    """The width of the very last vote, in strides. Averaging blurs, so a pixel comes mostly from its nearest patch."""
+    even_shading: bool = True
     join: bool = True
-    trust_low: float = 0.3
-    trust_span: float = 0.4
-    decisiveness: float = 2.4
-    layouts: int = 4
-    mid_radius: float = 28
-    depth_range: float = 100
-    label_step: float = 64
-    texture_hold: float = 0.4
-    guide_gain: float = 1
+    """Whether the error along the rim is carried inwards."""
 
 
 current = Tuning()

@@ -53,7 +53,7 @@ def join(canvas: np.ndarray, level: Level) -> None:
 
 @cache
 def _window(spread: float) -> np.ndarray:
-    bell = np.exp(-0.5 * ((np.arange(PATCH) - PATCH // 2) / spread) ** 2)
+    bell = np.exp(-0.5 * ((np.arange(PATCH) - PATCH // 2) / spread) ** 2) + 1e-7
     return np.pad(np.outer(bell, bell), ((0, 0), (0, BLOCK - PATCH))).astype(np.float32)
 
 
