@@ -8,8 +8,8 @@ import numpy as np
 
 from guided_fill.geometry import Box
 from guided_fill.patchmatch import tuning
-from guided_fill.patchmatch.aims import ExpectedTexture
 from guided_fill.patchmatch.bridging import bridged
+from guided_fill.patchmatch.expected import ExpectedTexture
 from guided_fill.patchmatch.lines import Lines, lines_across
 from guided_fill.patchmatch.pyramid import Level, Masks, build_pyramid
 from guided_fill.patchmatch.simd import LANES, padded_empty
@@ -76,7 +76,12 @@ class Scene:
     def first_guess(self, index: int) -> np.ndarray:
         """A new canvas of this level, with edges bridged across the hole."""
         if index not in self._guesses:
-            self._guesses[index] = bridged(self.levels[index], tuning.current.bridging)
+            level = self.levels[index]
+            guess = bridged(level, tuning.current.bridging)
+            if index + 1 < len(self.levels):
+                # Stray rays differ from level to level, and true edges do not.
+                guess += 0.5 * (level.enlarged(self.first_guess(index + 1), self.levels[index + 1]) - guess)
+            self._guesses[index] = guess
         return self._guesses[index].copy()
 
     def native(self, canvas: np.ndarray) -> np.ndarray:

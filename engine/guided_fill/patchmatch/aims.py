@@ -1,18 +1,14 @@
-"""What a synthesis aims at besides patches that fit: guides, a picture to follow, and an amount of texture."""
+"""What a synthesis aims at besides patches that fit: guides, and a picture to follow."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from guided_fill.patchmatch.bridging import bridged_values
-from guided_fill.patchmatch.pyramid import TEXTURE, Level, contrast_of, texture_lane
+from guided_fill.patchmatch.pyramid import TEXTURE, Level
 
 _UNTRUSTED, _TRUSTED = 0.3, 0.7
 """A lead's sharpness against the fill's own: at the first it is ignored, and from the second on it counts in full."""
-_CONTRAST_POWER = 0.75
-"""Interpolating this power of the contrast predicts hidden texture best: between its mean and its geometric mean."""
 
 
 class Guidance(NamedTuple):
@@ -50,38 +46,3 @@ class Lead(NamedTuple):
         texture = canvas[..., TEXTURE].copy()
         cv2.addWeighted(canvas, 1 - share, self.canvas, share, 0, dst=canvas)
         canvas[..., TEXTURE] = texture
-
-
-class ExpectedTexture(NamedTuple):
-    """The texture lane as the hole's surroundings suggest it. Left alone, a fill drifts to flat patches."""
-
-    lanes: dict[Level, np.ndarray]
-    """Over each level's window."""
-
-    @classmethod
-    def of(cls, levels: Sequence[Level], small: Level) -> "ExpectedTexture":
-        """For those of `levels` that have the lane. They are all bridged at once, at the size of `small`."""
-        levels = [level for level in levels if level.scale > 1]
-        if not levels:
-            return cls({})
-        maps = np.dstack([_contrast_map(level, small) for level in levels])
-        maps[small.window.slices] = bridged_values(small, maps[small.window.slices], 0.9)
-        lanes = {}
-        for level, contrast in zip(levels, np.moveaxis(maps, 2, 0), strict=True):
-            lane = texture_lane(contrast ** (1 / _CONTRAST_POWER))
-            lanes[level] = cv2.resize(lane, level.unknown.shape[::-1])[level.window.slices]
-        return cls(lanes)
-
-    def hold(self, canvas: np.ndarray, level: Level, firmness: float) -> None:
-        """Correct the lane's local mean, and leave its detail, which belongs to the patches' own shapes."""
-        if level in self.lanes:
-            inside, side = level.missing > 0, 2 * round(level.radius / 6) + 1
-            gap = cv2.blur((self.lanes[level] - canvas[..., TEXTURE]) * inside, (side, side))
-            canvas[..., TEXTURE] += gap * (inside * np.float32(firmness))
-
-
-def _contrast_map(level: Level, small: Level) -> np.ndarray:
-    known = (level.unknown == 0).astype(np.float32)
-    contrast = contrast_of(level.pixels[..., TEXTURE]) ** np.float32(_CONTRAST_POWER) * known
-    contrast, known = (cv2.resize(a, small.unknown.shape[::-1], interpolation=cv2.INTER_AREA) for a in (contrast, known))
-    return (contrast + 1e-6) / (known + 1e-6)

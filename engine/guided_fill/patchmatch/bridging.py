@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from guided_fill.compiled import inlined, kernel
-from guided_fill.patchmatch.pyramid import Level
+from guided_fill.patchmatch.pyramid import TEXTURE, Level
 from guided_fill.patchmatch.simd import LANES
 from guided_fill.threads import in_spans
 
@@ -36,7 +36,7 @@ def bridged_values(level: Level, values: np.ndarray, decisiveness: float) -> np.
 
 def grain_of(level: Level) -> np.ndarray:
     """The structure tensor of the known pixels near each pixel."""
-    canvas, known = level.blank_canvas(), (level.missing == 0).astype(np.float32)
+    canvas, known = level.blank_canvas()[..., :TEXTURE], (level.missing == 0).astype(np.float32)
     down, across = cv2.Scharr(canvas, -1, 0, 1, scale=1 / 32), cv2.Scharr(canvas, -1, 1, 0, scale=1 / 32)
     products = [np.einsum("yxc,yxc->yx", *pair) for pair in ((down, down), (down, across), (across, across))]
     return _blurred_within(cv2.merge(products), cv2.erode(known, np.ones((3, 3), np.uint8)), 2.5)
@@ -48,7 +48,9 @@ def _blurred_within(values: np.ndarray, known: np.ndarray, sigma: float) -> np.n
 
 
 @inlined
-def _cast(missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float) -> tuple[int, int, int, float]:
+def _cast(
+    missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float
+) -> tuple[int, int, int, float]:
     """The first known pixel along a ray, its distance (0 if there is none), and how well its grain follows the ray."""
     steps = 0
     while True:

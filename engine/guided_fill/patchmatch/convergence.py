@@ -29,7 +29,9 @@ def levels(energies: np.ndarray, graph: Graph, node: int, epsilon: float) -> dic
         bad = energies[child] >= found[child]
         for parent, (down, across) in zip(graph.parents[child].tolist(), graph.actions[child], strict=True):
             if parent != NONE:
-                moved = np.ix_(np.clip(np.arange(height) + down, 0, height - 1), np.clip(np.arange(width) + across, 0, width - 1))
+                moved = np.ix_(
+                    np.clip(np.arange(height) + down, 0, height - 1), np.clip(np.arange(width) + across, 0, width - 1)
+                )
                 possible[parent] = possible.get(parent, True) & bad[moved]
     return found
 
@@ -41,7 +43,8 @@ def worst_case_transition(energy: np.ndarray, level: float, kernel: Transition, 
     counts = np.pad(bad.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
     for radius in kernel.radii:
         (top, bottom), (left, right) = (
-            (np.maximum(np.arange(size) - radius, 0), np.minimum(np.arange(size) + radius + 1, size)) for size in bad.shape
+            (np.maximum(np.arange(size) - radius, 0), np.minimum(np.arange(size) + radius + 1, size))
+            for size in bad.shape
         )
         rows = counts[bottom] - counts[top]
         staying *= (rows[:, right] - rows[:, left]) / np.outer(bottom - top, right - left)

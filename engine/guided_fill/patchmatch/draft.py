@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from guided_fill.compiled import kernel
@@ -27,14 +26,12 @@ class Draft:
 
     def doubled(self, level: Level) -> "Draft":
         """The same copies at the next larger level, over the picture enlarged."""
-        grid, doubled = level.grid, self.level.window.enlarged(2)
-        window = level.window.relative_to(doubled)
+        grid, window = level.grid, level.window.relative_to(self.level.window.enlarged(2))
         down = _parents(grid.rows, window.y, self.grid.rows)
         across = _parents(grid.columns, window.x, self.grid.columns)
         field = Field(np.empty((len(grid.corners), 1, 2), np.int32), np.empty((len(grid.corners), 1)))
         _inherit(field, grid.corners, self.field, self.grid.nodes, down, across)
-        canvas = np.ascontiguousarray(cv2.resize(self.canvas, doubled[2:])[window.slices])
-        return Draft(level, grid, field, level.restore(canvas))
+        return Draft(level, grid, field, level.enlarged(self.canvas, self.level))
 
 
 def _parents(corners: np.ndarray, origin: int, smaller: np.ndarray) -> np.ndarray:

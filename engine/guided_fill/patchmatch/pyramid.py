@@ -130,6 +130,11 @@ class Level:
     def _mean(self) -> np.ndarray:
         return cv2.mean(self.pixels, cv2.bitwise_not(self.unknown)) * self.to_view[0] + self.to_view[1]
 
+    def enlarged(self, canvas: np.ndarray, half: "Level") -> np.ndarray:
+        """A canvas of this level from one of the next smaller."""
+        doubled = half.window.enlarged(2)
+        return self.restore(cv2.resize(canvas, doubled[2:])[self.window.relative_to(doubled).slices].copy())
+
     def picture(self, canvas: np.ndarray) -> np.ndarray:
         """The whole level as 8-bit RGB, with `canvas` in its window."""
         picture = cv2.cvtColor(self.packed[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)

@@ -93,9 +93,7 @@ def shrinking_windows(radius: int) -> Transition:
     return Transition(np.array([radius >> step for step in range(int(radius).bit_length())], np.int32))
 
 
-def iterate(
-    field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int = 4096
-) -> Effort:
+def iterate(field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int = 4096) -> Effort:
     """One iteration of Algorithm 1, in place.
 
     Each `span` of the order runs on one thread, and sees the other spans as they were before the iteration.

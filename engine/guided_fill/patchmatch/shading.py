@@ -46,7 +46,9 @@ def even_out(canvas: np.ndarray, level: Level) -> None:
 def _towards_trend(
     places: tuple[np.ndarray, ...], size: tuple[int, int], colours: np.ndarray, known: np.ndarray
 ) -> np.ndarray:
-    y, x = (np.vander((2 * axis + 1 - side) / max(size), 5, True) for axis, side in zip(places, size[::-1], strict=True))
+    y, x = (
+        np.vander((2 * axis + 1 - side) / max(size), 5, True) for axis, side in zip(places, size[::-1], strict=True)
+    )
     terms = y[:, _POWERS[:, 0]] * x[:, _POWERS[:, 1]] * _PRIOR
     normal, moments = (np.einsum("nt,nu->tu", terms[known], other[known]) for other in (terms, colours))
     strays = colours - np.einsum("nt,tc->nc", terms, np.linalg.solve(normal + np.eye(len(normal)), moments))

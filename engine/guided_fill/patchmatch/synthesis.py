@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from guided_fill.patchmatch import tuning
-from guided_fill.patchmatch.aims import ExpectedTexture, Guidance, Lead
+from guided_fill.patchmatch.aims import Guidance, Lead
 from guided_fill.patchmatch.draft import Draft
+from guided_fill.patchmatch.expected import ExpectedTexture
 from guided_fill.patchmatch.lines import Lines
 from guided_fill.patchmatch.pyramid import UNIT, Level, pack
 from guided_fill.patchmatch.search import FORBIDDEN, Energy, Sweep, iterate, shrinking_windows
