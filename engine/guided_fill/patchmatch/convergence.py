@@ -18,7 +18,7 @@ def all_energies(query: np.ndarray, database: np.ndarray, patch: int) -> np.ndar
 
 
 def levels(energies: np.ndarray, graph: Graph, node: int, epsilon: float) -> dict[int, float]:
-    """Step 1 of the proof: if `node` ends an iteration at `epsilon` or more, each ancestor ends it at its level or more."""
+    """Step 1 of the proof: if `node` ends an iteration at `epsilon` or more, no ancestor ends it below its level."""
     height, width = energies.shape[1:]
     possible = {node: energies[node] >= epsilon}
     found = {}

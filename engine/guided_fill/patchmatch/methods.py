@@ -16,8 +16,8 @@ def _back_and_forth(query: np.ndarray, patch: int) -> Iterator[Graph]:
 
 
 def patchmatch(query: np.ndarray, database: np.ndarray, patch: int, rng: np.random.Generator) -> Iterator[Sweep]:
-    """Barnes et al. 2009."""
-    windows = shrinking_windows(max(database.shape[:2]))
+    """Barnes et al. 2009, with more draws from the wide windows: only they find a match that stands alone."""
+    windows = shrinking_windows(max(database.shape[:2]), draws=24)
     return (Sweep(graph, windows) for graph in _back_and_forth(query, patch))
 
 
@@ -32,7 +32,7 @@ def csh(query: np.ndarray, database: np.ndarray, patch: int, rng: np.random.Gene
     projected = projections(query, patch), projections(database, patch)
     for graph in _back_and_forth(query, patch):
         buckets = hash_table(*projected, rng)
-        own, inherited = Transition(query_draws=3), Transition(match_draws=2)
+        own, inherited = Transition(query_draws=4), Transition(match_draws=2)
         yield Sweep(with_likeness_edges(graph, buckets.of_query), own, inherited, buckets)
 
 

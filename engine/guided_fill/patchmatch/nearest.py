@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from guided_fill.errors import FillError
+from guided_fill.patchmatch.graph import NONE
 from guided_fill.patchmatch.methods import METHODS
 from guided_fill.patchmatch.search import Energy, Field, Sweep, iterate
 from guided_fill.patchmatch.simd import padded_empty
@@ -53,7 +54,7 @@ def nearest_patches(
     field = random_field(shape[0] * shape[1], k, energy.tolls.shape, rng)
     sweeps = METHODS[method](query, database, patch, rng)
     first = next(sweeps)
-    scoring_only = Sweep(first.graph._replace(parents=np.full_like(first.graph.parents, -1)))
+    scoring_only = Sweep(first.graph._replace(parents=np.full_like(first.graph.parents, NONE)))
     for sweep in islice(chain([first], sweeps), iterations) if iterations else [scoring_only]:
         iterate(field, energy, sweep, int(rng.integers(2**63)), span=_SPAN)
     found = NearestPatches(field.matches.reshape(*shape, 2), field.costs.reshape(shape))

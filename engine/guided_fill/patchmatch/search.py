@@ -88,9 +88,10 @@ class Sweep(NamedTuple):
     buckets: Buckets = Buckets()
 
 
-def shrinking_windows(radius: int) -> Transition:
-    """The original PatchMatch's random search: windows that halve from `radius` down to 1."""
-    return Transition(np.array([radius >> step for step in range(int(radius).bit_length())], np.int32))
+def shrinking_windows(radius: int, draws: int = 1) -> Transition:
+    """The original PatchMatch's random search: windows that halve from `radius` to 1, as do the `draws` from each."""
+    steps = range(int(radius).bit_length())
+    return Transition(np.array([radius >> step for step in steps for _ in range(max(draws >> step, 1))], np.int32))
 
 
 def iterate(field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int = 4096) -> Effort:
@@ -209,6 +210,7 @@ def _distance(energy: Energy, y: int, x: int, ours: tuple[int, ...], row: int, c
     their_spread = np.sqrt(_F(theirs[2] * area - their_means) * share)
     most = _F(energy.max_gain)
     gain = min(max(our_spread / (their_spread + _F(1e-3)), _F(1) / most), most)
+    # Byte 3 has no gain or bias of its own. Its squares stay in this sum, which saves a second one.
     centred = _F(theirs[0] * area - shift) * share
     fitted = gain * centred + (_F(1) - gain) * (our_spread * our_spread - gain * their_spread * their_spread)
     colour = max(fitted, _F(0)) + _F(beyond) * share
