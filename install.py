@@ -6,7 +6,7 @@ import sys
 
 if __name__ == "__main__":
     # This file stays readable by any Python, so that an old one gets a sentence and not a syntax error.
-    if sys.version_info < (3, 11) or sys.maxsize < 2**32:  # noqa: UP036
+    if sys.version_info < (3, 11) or sys.maxsize < 2**32:
         sys.exit(
             "Guided High-Res Fill needs a 64-bit Python, 3.11 or newer, and this is "
             + sys.version.split()[0]

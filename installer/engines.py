@@ -67,7 +67,16 @@ def build(folder: Path, sandbox: str, models: str | None) -> Engine:
     advice = "On Debian and Ubuntu, install python3-venv."
     step(f"Making an environment in {folder}", advice, "python3" if door else sys.executable, "-m", "venv", folder)
 
-    pip: list[str | Path] = [python, "-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"]
+    pip: list[str | Path] = [
+        python,
+        "-I",
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-input",
+        "--disable-pip-version-check",
+    ]
     advice = "Check the connection and the disk. If a package has no wheel for this Python, use an older Python."
     step("Installing packages", advice, *pip, "--only-binary=:all:", *requirements(machine.nvidia_card()))
     step("Installing the engine", "Check the connection and the disk.", *pip, "--no-deps", CHECKOUT)

@@ -1,4 +1,4 @@
-"""The plug-in. It imports only the standard library and gi, so its menu entry appears whatever state the engine is in."""
+"""The plug-in. It imports only the standard library and gi, so its menu entry appears even without an engine."""
 
 TITLE = "Guided High-Res Fill"
 

@@ -35,7 +35,9 @@ def controls(config: Gimp.ProcedureConfig, image: Gimp.Image) -> Gtk.Widget:
 
     more = Gtk.Expander(label="Mor_e settings", use_underline=True)
     more.add(grid)
-    changed = (config.get_property(name) != config.find_property(name).get_default_value() for name in (*settings, *switches))
+    changed = (
+        config.get_property(name) != config.find_property(name).get_default_value() for name in (*settings, *switches)
+    )
     more.set_expanded(any(changed))
     both = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=10)
     both.add(_guides(config))

@@ -148,4 +148,7 @@ def _download_notice(downloads: list[tuple[str, int]]) -> str:
     if not downloads:
         return ""
     listing = ", ".join(f"{title} ({size / 1e6:.0f} MB)" for title, size in downloads)
-    return f"To be downloaded, once: {listing}. Your photo stays on this computer. “Never download”, under More settings, goes without."
+    return (
+        f"To be downloaded, once: {listing}. Your photo stays on this computer. "
+        "“Never download”, under More settings, goes without."
+    )

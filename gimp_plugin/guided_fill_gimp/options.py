@@ -63,8 +63,9 @@ class Options(NamedTuple):
     @classmethod
     def of(cls, config: Gimp.ProcedureConfig) -> "Options":
         values = {name: config.get_property(name.replace("_", "-")) for name in cls._fields}
-        grow = None if values["grow"] == AUTOMATIC_GROW else values["grow"]
-        return cls(**values | {"guides": parse_guides(values["guides"]), "grow": grow})
+        values["guides"] = parse_guides(values["guides"])
+        values["grow"] = None if values["grow"] == AUTOMATIC_GROW else values["grow"]
+        return cls(**values)
 
 
 def parse_guides(text: str | None) -> str | list[str]:

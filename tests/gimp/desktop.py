@@ -30,7 +30,9 @@ def click_on(gimp, widget):
 
 def point_at(gimp, widget):
     x, y, width, height = widget["box"]
-    gimp("xdotool('mousemove', x - 1, y, 'sleep', 0.05, 'mousemove', x, y)", x=x + min(width // 2, 30), y=y + height // 2)
+    gimp(
+        "xdotool('mousemove', x - 1, y, 'sleep', 0.05, 'mousemove', x, y)", x=x + min(width // 2, 30), y=y + height // 2
+    )
 
 
 def choose(gimp, menu, *path):

@@ -98,7 +98,9 @@ def visible(image):
 
 
 def tree(layers):
-    return [(layer.get_name(), tree(layer.get_children())) if layer.is_group() else layer.get_name() for layer in layers]
+    return [
+        (layer.get_name(), tree(layer.get_children())) if layer.is_group() else layer.get_name() for layer in layers
+    ]
 
 
 def state(image):

@@ -6,8 +6,8 @@ import signal
 
 import numpy as np
 import pytest
+from canvases import FILL, HEIGHT, HOLE, PHOTO, WIDTH, disc, headless, layers, open_photo, shown
 from desktop import MAIN, choose, click, click_on, close_dialog, find, open_dialog, wait_until_usable
-from pictures import FILL, HEIGHT, HOLE, PHOTO, WIDTH, disc, headless, layers, open_photo, shown
 from remote import running_gimp, wait_for, worker_pid
 
 pytestmark = pytest.mark.skipif(

@@ -8,8 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from canvases import (
+    FILL,
+    HEIGHT,
+    HOLE,
+    PHOTO,
+    WIDTH,
+    disc,
+    headless,
+    landscape,
+    layers,
+    open_photo,
+    photo_with,
+    received,
+    sent,
+    shown,
+)
 from PIL import Image
-from pictures import FILL, HOLE, PHOTO, headless, layers, HEIGHT, WIDTH, disc, landscape, open_photo, photo_with, received, sent, shown
 from remote import running_gimp, wait_for, worker_pid
 
 TYPES = {"U8": np.uint8, "U16": np.uint16, "U32": np.uint32, "HALF": np.float16, "FLOAT": np.float32}
