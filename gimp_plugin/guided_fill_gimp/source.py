@@ -119,6 +119,8 @@ def _merged(image: Gimp.Image, topmost: Gimp.Layer | None, bounds: Box) -> Itera
     copy = image.duplicate()  # It shares the image's tiles, so it costs next to nothing.
     try:
         copy.undo_disable()
+        for channel in copy.get_channels():
+            channel.set_visible(False)  # Its tint would count as part of the picture.
         if topmost:
             _uncover(_twin(topmost, copy))
         copy.resize(width, height, -x, -y)

@@ -55,6 +55,7 @@ def add_layer(image, name, pixels=None, alpha=False, offset=(0, 0), parent=None)
 def add_channel(image, data, name="mask"):
     channel = Gimp.Channel.new(image, name, image.get_width(), image.get_height(), 50, Gegl.Color.new("black"))
     write(channel, data)
+    channel.set_visible(False)
     image.insert_channel(channel, None, 0)
     return channel
 

@@ -17,7 +17,11 @@ from pathlib import Path
 from PIL import Image
 
 from guided_fill.machine import ENGINES, output_of
-from installer import plug_in
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+sys.path.append(str(CHECKOUT))
+
+from installer import plug_in  # noqa: E402
 
 PATIENCE = 180
 
@@ -48,6 +52,24 @@ def worker_pid(profile):
     folder = json.loads((profile / ENGINES).read_text())["native"]["folder"]
     contact = Path(folder, "worker.json")
     return json.loads(contact.read_text())["pid"] if contact.exists() else None
+
+
+def cpu_seconds(pid):
+    """What a process has used so far, or None once it has ended."""
+    try:
+        state, *fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return None if state == "Z" else (int(fields[10]) + int(fields[11])) / os.sysconf("SC_CLK_TCK")
+
+
+def wait_until_quiet(pid):
+    """When, by `time.monotonic`, a process last worked before it rested or ended."""
+    while True:
+        since, before = time.monotonic(), cpu_seconds(pid)
+        time.sleep(0.2)
+        if before is None or (cpu_seconds(pid) or before) - before < 0.015:
+            return since
 
 
 class Gimp:

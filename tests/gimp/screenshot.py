@@ -4,12 +4,9 @@ import sys
 import time
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-sys.path.append(str(CHECKOUT))
-
-from desktop import DIALOG, MAIN, choose, find, open_dialog, wait_until_usable  # noqa: E402
-from PIL import Image  # noqa: E402
-from remote import running_gimp, screenshot, temporary_profile  # noqa: E402
+from desktop import DIALOG, MAIN, choose, find, open_dialog, wait_until_usable
+from PIL import Image
+from remote import CHECKOUT, running_gimp, screenshot, temporary_profile
 
 CANVAS_WIDTH, HEIGHT = 720, 644
 

@@ -23,8 +23,9 @@ def desktop(profile):
 
 
 @pytest.fixture
-def gimp(desktop, profile):
-    """GIMP with the photo on show, and nothing to undo."""
+def gimp(desktop, profile, use_engine, model_folder):
+    """GIMP with the photo on show, nothing to undo, and no network's weights."""
+    use_engine(GUIDED_FILL_MODELS=str(model_folder))
     open_photo(desktop, PHOTO, HOLE)
     desktop("image.undo_disable(); image.undo_enable(); image.clean_all(); display = Gimp.Display.new(image)")
     yield desktop

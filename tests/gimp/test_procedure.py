@@ -171,6 +171,14 @@ def test_sample_merged_fills_what_is_seen_and_goes_on_top(gimp):
     assert np.array_equal(shown(gimp), headless(opaque(before)).image[..., :3])
 
 
+def test_a_visible_channel_does_not_tint_a_merged_fill(gimp):
+    open_photo(gimp, PHOTO, HOLE)
+    gimp("channel = add_channel(image, data); channel.set_visible(True)", data=disc(40, 40).tobytes())
+    fill(gimp, "drawables=[photo], sample_merged=True")
+    gimp("channel.set_visible(False)")
+    assert np.array_equal(shown(gimp), headless(opaque(PHOTO)).image[..., :3])
+
+
 def test_a_second_fill_builds_on_the_first(gimp):
     second = disc(70, 80, 20)
     open_photo(gimp, photo_with(HOLE, second), HOLE)
