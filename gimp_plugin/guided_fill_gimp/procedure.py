@@ -72,7 +72,8 @@ def run(
     options.remember_items(config)
     if job.stand_ins and run_mode != Gimp.RunMode.INTERACTIVE:
         Gimp.message(job.stand_ins)
-    Gimp.displays_flush()
+    if run_mode != Gimp.RunMode.NONINTERACTIVE:  # It makes GIMP composite the image, which a script need not wait for.
+        Gimp.displays_flush()
     report = {"candidates": job.names, "stages": job.stages, "engine_seconds": job.engine_seconds}
     values = procedure.new_return_values(Gimp.PDBStatusType.SUCCESS, None)
     values.truncate(1)
