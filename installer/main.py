@@ -99,6 +99,7 @@ def uninstall() -> None:
     for folder, names in receipt.weights.items():
         if names and not any(_remove_weights(engine, folder, names) for engine in folders):
             print(f"The engine does not start, so its weights are still in {folder}")
+        _remove_if_unused(Path(folder), names)
     engines.remove(folders)
     receipt.path.unlink(missing_ok=True)
     for sandbox in ("native", "snap"):
@@ -114,6 +115,16 @@ def _remove_weights(engine: Path, folder: str, names: list[str]) -> bool:
     with suppress(OSError):
         return subprocess.run(command, env=os.environ | {MODELS_VARIABLE: folder}).returncode == 0
     return False
+
+
+def _remove_if_unused(model_folder: Path, names: list[str]) -> None:
+    """The downloads' locks, and then the folder, if that leaves it empty."""
+    for name in names:
+        (model_folder / f"{name}.lock").unlink(missing_ok=True)
+    with suppress(OSError):
+        model_folder.rmdir()
+        if model_folder.parent.name == "guided-fill":
+            model_folder.parent.rmdir()
 
 
 def _command() -> Path:
