@@ -66,7 +66,7 @@ def _guides(config: Gimp.ProcedureConfig) -> Gtk.Widget:
         chosen = ",".join(guide for guide, check in checks.items() if check.get_active())
         return "auto" if automatic.get_active() else chosen or "none"
 
-    _bind(config, "guides", show, value, [(check, "toggled") for check in (automatic, *checks.values())])
+    bind(config, "guides", show, value, [(check, "toggled") for check in (automatic, *checks.values())])
     return beside(Gtk.Label(label="Guides"), automatic, *checks.values(), spacing=16)
 
 
@@ -84,7 +84,7 @@ def _grow(config: Gimp.ProcedureConfig) -> Gtk.Widget:
     def value() -> int:
         return options.AUTOMATIC_GROW if automatic.get_active() else pixels.get_value_as_int()
 
-    _bind(config, "grow", show, value, [(automatic, "toggled"), (pixels, "value-changed")])
+    bind(config, "grow", show, value, [(automatic, "toggled"), (pixels, "value-changed")])
     return beside(automatic, pixels)
 
 
@@ -99,7 +99,7 @@ def _item_chooser(config: Gimp.ProcedureConfig, name: str, image: Gimp.Image) ->
     def show(item: Gimp.Item | None) -> None:
         combo.set_active(items.index(item) if item in items else 0)
 
-    _bind(config, name, show, lambda: items[combo.get_active()], [(combo, "changed")])
+    bind(config, name, show, lambda: items[combo.get_active()], [(combo, "changed")])
     return combo
 
 
@@ -110,7 +110,7 @@ def beside(*widgets: Gtk.Widget, spacing: int = 6) -> Gtk.Box:
     return row
 
 
-def _bind(
+def bind(
     config: Gimp.ProcedureConfig,
     name: str,
     show: Callable[..., None],

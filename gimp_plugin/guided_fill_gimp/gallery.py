@@ -1,5 +1,6 @@
 """The candidates as a grid of thumbnails, bound to the `pick` and `keep` arguments."""
 
+from guided_fill_gimp.controls import bind
 from guided_fill_gimp.gimp import Gimp, GLib
 from guided_fill_gimp.gtk import GdkPixbuf, Gtk
 from guided_fill_gimp.job import Thumbnail
@@ -16,12 +17,11 @@ class Gallery(Gtk.FlowBox):
     def __init__(self, config: Gimp.ProcedureConfig) -> None:
         super().__init__(homogeneous=True, min_children_per_line=COLUMNS, max_children_per_line=COLUMNS)
         self.set_selection_mode(Gtk.SelectionMode.BROWSE)
-        self._config = config
         self._cards = [_Card(rank) for rank in range(2 * COLUMNS)]
         for card in self._cards:
             self.add(card)
-            card.keep.connect("toggled", self._store)
-        self.connect("selected-children-changed", self._store)
+        bind(config, "pick", self._show_pick, self._pick, [(self, "selected-children-changed")])
+        bind(config, "keep", self._show_kept, self._kept, [(card.keep, "toggled") for card in self._cards])
         self.present([], [])
 
     def present(self, names: list[str], thumbnails: list[Thumbnail]) -> None:
@@ -36,16 +36,22 @@ class Gallery(Gtk.FlowBox):
 
     def reset(self) -> None:
         """Forget the choices, and grey out candidates that are about to be replaced."""
-        for card in self._cards:
-            card.keep.set_active(False)
-        self.select_child(self._cards[0])
-        self._store()
+        self._show_kept("")
+        self._show_pick(1)
         self.set_sensitive(False)
 
-    def _store(self, *_: object) -> None:
-        for card in self.get_selected_children():
-            self._config.set_property("pick", card.number)
-        self._config.set_property("keep", ",".join(str(card.number) for card in self._cards if card.keep.get_active()))
+    def _pick(self) -> int:
+        return next((card.number for card in self.get_selected_children()), 1)
+
+    def _show_pick(self, number: int) -> None:
+        self.select_child(self._cards[number - 1])
+
+    def _kept(self) -> str:
+        return ",".join(str(card.number) for card in self._cards if card.keep.get_active())
+
+    def _show_kept(self, numbers: str | None) -> None:
+        for card in self._cards:
+            card.keep.set_active(str(card.number) in (numbers or ""))
 
 
 class _Card(Gtk.FlowBoxChild):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from canvases import FILL, HEIGHT, HOLE, PHOTO, WIDTH, disc, headless, layers, open_photo, shown
 from desktop import MAIN, choose, click, click_on, close_dialog, find, open_dialog, wait_until_usable
-from remote import running_gimp, wait_for, worker_pid
+from remote import running_gimp, screenshot, wait_for, worker_pid
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("GUIDED_FILL_INSTALLED") and not all(map(shutil.which, ["Xvfb", "xdotool", "dbus-daemon"])),
@@ -40,11 +40,18 @@ def wait_for_canvas(gimp, expected):
     wait_for(lambda: np.array_equal(shown(gimp), expected), "the canvas to show the fill", 60)
 
 
+def wait_until_picked(gimp, number):
+    """GTK does not tell the accessibility bus what is selected, so look for the blue frame."""
+    x, y, _, height = wait_until_usable(gimp, f"Candidate {number}")["box"]
+    wait_for(lambda: screenshot(gimp).getpixel((x, y + height // 2)) == (0x35, 0x84, 0xE4), "the pick's frame", 20)
+
+
 def test_choose_guides_pick_another_candidate_accept_and_undo(gimp):
     before = gimp("state(image)")
     candidates = headless(PHOTO, guides="auto").candidates
     open_dialog(gimp)
     wait_for_canvas(gimp, candidates[0].render())
+    wait_until_picked(gimp, 1)
     assert "built-in layout fill" in find(gimp, "Standing in")["name"]
 
     click(gimp, "Automatic", role="check")
@@ -81,6 +88,27 @@ def test_try_again_and_cancel_leave_no_trace(gimp):
     wait_for(lambda: layers(gimp) == ["photo"], "undo to reach the step before the dialog", 20)
 
 
+@pytest.mark.parametrize("reset", ["Initial Values", "Factory Defaults"])
+def test_reset_takes_back_the_pick_and_the_settings(gimp, reset):
+    def reset_and_expect_the_best():
+        click(gimp, "Reset")
+        click(gimp, f"Reset to {reset}")
+        wait_until_picked(gimp, 1)
+        wait_for_canvas(gimp, headless(PHOTO, guides="auto").image)
+
+    open_dialog(gimp)
+    click(gimp, "Keep")
+    click(gimp, "Candidate 3")
+    wait_until_picked(gimp, 3)
+    reset_and_expect_the_best()
+    assert "checked" not in find(gimp, "Keep")["states"]
+
+    click(gimp, "Automatic", role="check")
+    click(gimp, "Try Again")
+    reset_and_expect_the_best()
+    assert "checked" in find(gimp, "Automatic", role="check")["states"]
+
+
 def test_kept_candidates_are_one_undo_step(gimp):
     open_dialog(gimp)
     wait_until_usable(gimp, "Candidate 8")
@@ -91,6 +119,11 @@ def test_kept_candidates_are_one_undo_step(gimp):
     assert name == FILL and len(kept) == 3
     choose(gimp, "Edit", "Undo")
     wait_for(lambda: layers(gimp) == ["photo"], "one undo to take the group back", 20)
+
+    open_dialog(gimp)
+    wait_until_usable(gimp, "Candidate 8")
+    close_dialog(gimp, "OK")
+    assert layers(gimp) == [FILL, "photo"]
 
 
 def test_repeat_and_the_next_dialog_remember_the_settings(gimp):
