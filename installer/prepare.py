@@ -39,9 +39,9 @@ def main(folder: Path, models: str) -> None:
     environment = {FOLDER_VARIABLE: str(model_folder()), "NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR", "")}
     (folder / "environment.json").write_text(json.dumps(environment))
     fetch_weights(folder / "fetched.json")
-    print("  Compiling for this processor, which takes about a minute", flush=True)
+    print("  Compiling for this processor, which can take a minute", flush=True)
     compile_kernels()
-    print(f"  A trial fill took {trial_fill():.1f} s")
+    print(f"  A trial fill took {trial_fill():.2f} s")
 
 
 if __name__ == "__main__":

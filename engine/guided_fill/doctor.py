@@ -55,7 +55,7 @@ def trial_fill() -> float:
 
 def _engine() -> Iterator[Finding]:
     try:
-        yield Finding("ok", "Engine", f"a trial fill took {trial_fill():.1f} s")
+        yield Finding("ok", "Engine", f"a trial fill took {trial_fill():.2f} s")
     except Exception as error:  # A damaged package can raise anything.
         yield Finding("FAULT", "Engine", repr(error), f"{REINSTALL}, or reinstall the package")
 
