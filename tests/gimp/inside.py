@@ -55,6 +55,7 @@ def add_layer(image, name, pixels=None, alpha=False, offset=(0, 0), parent=None)
 def add_channel(image, data, name="mask"):
     channel = Gimp.Channel.new(image, name, image.get_width(), image.get_height(), 50, Gegl.Color.new("black"))
     write(channel, data)
+    channel.set_visible(False)
     image.insert_channel(channel, None, 0)
     return channel
 
@@ -98,7 +99,9 @@ def visible(image):
 
 
 def tree(layers):
-    return [(layer.get_name(), tree(layer.get_children())) if layer.is_group() else layer.get_name() for layer in layers]
+    return [
+        (layer.get_name(), tree(layer.get_children())) if layer.is_group() else layer.get_name() for layer in layers
+    ]
 
 
 def state(image):

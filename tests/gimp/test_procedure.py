@@ -8,8 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from canvases import (
+    FILL,
+    HEIGHT,
+    HOLE,
+    PHOTO,
+    WIDTH,
+    disc,
+    headless,
+    landscape,
+    layers,
+    open_photo,
+    photo_with,
+    received,
+    sent,
+    shown,
+)
 from PIL import Image
-from pictures import FILL, HOLE, PHOTO, headless, layers, HEIGHT, WIDTH, disc, landscape, open_photo, photo_with, received, sent, shown
 from remote import running_gimp, wait_for, worker_pid
 
 TYPES = {"U8": np.uint8, "U16": np.uint16, "U32": np.uint32, "HALF": np.float16, "FLOAT": np.float32}
@@ -154,6 +169,14 @@ def test_sample_merged_fills_what_is_seen_and_goes_on_top(gimp):
     fill(gimp, "drawables=[photo], sample_merged=True")
     assert layers(gimp) == [FILL, "top", "photo"]
     assert np.array_equal(shown(gimp), headless(opaque(before)).image[..., :3])
+
+
+def test_a_visible_channel_does_not_tint_a_merged_fill(gimp):
+    open_photo(gimp, PHOTO, HOLE)
+    gimp("channel = add_channel(image, data); channel.set_visible(True)", data=disc(40, 40).tobytes())
+    fill(gimp, "drawables=[photo], sample_merged=True")
+    gimp("channel.set_visible(False)")
+    assert np.array_equal(shown(gimp), headless(opaque(PHOTO)).image[..., :3])
 
 
 def test_a_second_fill_builds_on_the_first(gimp):
