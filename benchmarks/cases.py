@@ -56,7 +56,7 @@ def load(path: Path, hole_megapixels: float | None = None) -> Case:
 
 
 def true_coarse(case: Case, blur: float = 0, side: int = 512) -> np.ndarray:
-    """The untouched photo at `side` px: what a perfect coarse fill would give. `blur` softens its hole, as LaMa does."""
+    """The untouched photo at `side` px: a perfect coarse fill. `blur` softens its hole, as LaMa would."""
     scale = side / max(case.mask.shape)
     small, hole = (cv2.resize(a, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for a in case[1:])
     return np.where(hole[..., None] > 0, cv2.GaussianBlur(small, (0, 0), blur), small) if blur else small

@@ -19,7 +19,7 @@ def stroke(rng: np.random.Generator) -> np.ndarray:
 def blob(rng: np.random.Generator) -> np.ndarray:
     """A lumpy, stretched disc, on a 1024 px square."""
     angle = np.linspace(0, 2 * np.pi, 360, endpoint=False)
-    lumps = sum(rng.uniform(0, 0.35 / turns) * np.cos(turns * angle + rng.uniform(0, 7)) for turns in range(2, 8))
+    lumps = np.sum([rng.uniform(0, 0.35 / n) * np.cos(n * angle + rng.uniform(0, 7)) for n in range(2, 8)], axis=0)
     outline = np.stack([np.cos(angle), np.sin(angle)], 1) * (1 + lumps[:, None]) * rng.uniform(180, 300, 2) + 512
     return cv2.fillPoly(np.zeros((1024, 1024), np.uint8), [outline.astype(np.int32)], 255)
 

@@ -12,8 +12,8 @@ from guided_fill.blending import copied
 from guided_fill.errors import FillError
 from guided_fill.geometry import Box
 from guided_fill.guides import combinations_of
-from guided_fill.models import Networks
 from guided_fill.job import Job
+from guided_fill.models import Networks
 from guided_fill.planning import Plan
 from guided_fill.progress import Progress, silent
 from guided_fill.regions import fill_regions

@@ -10,7 +10,7 @@ from guided_fill.errors import FillError
 from guided_fill.geometry import MAX_PIXELS
 
 Picture = np.ndarray | Image.Image
-WHITE = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0, np.dtype(np.float32): 1.0}
+WHITE: dict[np.dtype, float] = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0, np.dtype(np.float32): 1.0}
 _PILLOW_MODES = {"L", "LA", "RGB", "RGBA", "F", "I;16", "I;16L", "I;16B"}
 
 
@@ -79,7 +79,7 @@ def in_form_of(original: Picture) -> Callable[[np.ndarray], Any]:
         shape, dtype = original.shape, original.dtype
         return lambda pixels: pixels.reshape(shape).astype(dtype, copy=False)
     # Only what says how to show the pixels is kept: other metadata may hold a thumbnail of the removed object.
-    info = {key: original.info[key] for key in ("icc_profile", "dpi") if key in original.info}
+    info: dict = {key: original.info[key] for key in ("icc_profile", "dpi") if key in original.info}
 
     def as_pillow(pixels: np.ndarray) -> Image.Image:
         picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)

@@ -102,7 +102,7 @@ class Plan:
             around = around.union(self._source_box)
         elif self._source is not None and not self._has_sources(around, hole):
             nearest = self._source_points[np.abs(self._source_points - hole.box[:2]).sum(1).argmin()]
-            return [around, self._widened(Box(*map(int, nearest), 1, 1), 2 * margin, hole)]
+            return [around, self._widened(Box(int(nearest[0]), int(nearest[1]), 1, 1), 2 * margin, hole)]
         return [self._widened(around, 0, hole)]
 
     def _widened(self, box: Box, margin: int, hole: Hole) -> Box:

@@ -19,7 +19,7 @@ def working_type(dtype: np.dtype, linear: bool) -> np.dtype:
 
 
 def expand(pixels: np.ndarray, linear: bool, out: np.ndarray) -> np.ndarray:
-    """Write any photo's pixels as RGBA. Linear light gets an invertible curve, so that shadows count in the matching."""
+    """Any photo's pixels as RGBA. Linear light gets an invertible curve, so that shadows count in the matching."""
     channels = pixels.shape[2]
 
     def band(top: int, bottom: int) -> None:

@@ -59,4 +59,6 @@ def landscape(shape=(480, 640), slope=0.3):
 def bricks(shape=(480, 640), width=46, height=22):
     y, x = np.indices(shape)
     mortar = (y % height < 4) | ((x + y // height % 2 * (width // 2)) % width < 4)
-    return as_bytes(np.where(mortar[..., None], 200, np.array([150, 70, 50])) + 5 * noise(shape, 0.7)[..., None]), mortar
+    return as_bytes(
+        np.where(mortar[..., None], 200, np.array([150, 70, 50])) + 5 * noise(shape, 0.7)[..., None]
+    ), mortar

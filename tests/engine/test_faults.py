@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from scenes import as_bytes, bricks, contrast, disc, fill, filled, gravel, landscape, noise, vignetted_sky
 
-from benchmarks.faults import Inspector
 from guided_fill.patchmatch import tuning
 
 SHAPE = (480, 640)
@@ -41,17 +40,16 @@ def test_the_horizon_runs_on_in_every_candidate(slope):
         assert ((candidate.render()[..., 2] > 150) != sky)[hole].mean() < 0.02
 
 
-def test_sky_does_not_eat_the_land_when_most_of_the_rim_is_sky():
-    y, x = np.indices(SHAPE)
-    tower, hole = abs(x - 320) < 30, disc(SHAPE, 110)
-    photo = np.where(tower[..., None], landscape(slope=0, shape=(960, 640))[0][480:], as_bytes(200 + noise(SHAPE)))
+def test_sky_does_not_eat_the_land_along_a_long_hole():
+    photo, sky = landscape(slope=0.5)
+    hole = cv2.ellipse(np.zeros(SHAPE, np.uint8), (320, 225), (220, 70), 26.6, 0, 360, 1, -1) > 0
 
-    def standing():
-        return (filled(photo, hole)[..., 2] < 130)[hole & tower & (abs(y - 240) < 50)].mean()
+    def misplaced():
+        return ((filled(photo, hole)[..., 2] > 150) != sky)[hole].mean()
 
-    assert standing() > 0.9
+    assert misplaced() < 0.015
     with without(bridging=0, lines=False):
-        assert standing() < 0.7
+        assert misplaced() > 0.03
 
 
 def test_a_thin_line_crosses_the_hole():
@@ -67,26 +65,29 @@ def test_a_thin_line_crosses_the_hole():
 
 
 def test_bricks_stay_in_phase():
-    (photo, mortar), hole = bricks(), disc(SHAPE, 100)
+    (photo, mortar), hole = bricks(width=30, height=14), disc(SHAPE, 110)
 
     def misplaced():
         return ((filled(photo, hole)[..., 2] > 130) != mortar)[hole].mean()
 
-    assert misplaced() < 0.08
-    with without(confidence=1, bridging=0, lines=False):
-        assert misplaced() > 0.12
+    assert misplaced() < 0.04
+    with without(confidence=1, first_rounds=1):  # The pattern is no longer grown inwards from the rim.
+        assert misplaced() > 0.06
 
 
 def test_one_patch_is_not_copied_again_and_again():
-    hole = disc(SHAPE, 120)
-    photos = [as_bytes(128 + 25 * noise((*SHAPE, 3), 5, seed)) for seed in range(3)]
+    photo, hole = landscape()[0], disc(SHAPE, 110)
+    # Alpha is copied with the patches, so a faint number in it tells where each pixel came from.
+    y, x = np.indices(SHAPE) // 16
+    photo = np.dstack([photo / 255, 1 - (y * 40 + x) / 100_000]).astype(np.float32)
 
-    def repeats():
-        return np.mean([Inspector(p, hole * np.uint8(255)).inspect(as_bytes(filled(p, hole)))[1] for p in photos])
+    def share_of_the_five_busiest_sources():
+        counts = np.unique(filled(photo, hole)[hole, 3], return_counts=True)[1]
+        return np.sort(counts)[-5:].sum() / counts.sum()
 
-    ours = repeats()
+    assert share_of_the_five_busiest_sources() < 0.1
     with without(usage=0):
-        assert ours < 0.8 * repeats()
+        assert share_of_the_five_busiest_sources() > 0.15
 
 
 @pytest.mark.parametrize("centre", [(450, 600), (300, 350), (160, 1000)])

@@ -31,7 +31,9 @@ def random_mask(shape, rng):
 
 @settings(max_examples=120)
 @given(
-    shape=st.tuples(st.integers(1, 130), st.integers(1, 130)).map(lambda s: s if s[0] % 8 == 0 else (s[0] + 20, s[1] + 20)),
+    shape=st.tuples(st.integers(1, 130), st.integers(1, 130)).map(
+        lambda s: s if s[0] % 8 == 0 else (s[0] + 20, s[1] + 20)
+    ),
     channels=st.sampled_from([(), (1,), (2,), (3,), (4,)]),
     dtype=st.sampled_from(list(WHITES)),
     guides=st.sampled_from(["auto", [], ["structure"], ["depth", "segmentation"]]),
@@ -73,7 +75,9 @@ def test_the_kernels_stay_within_their_arrays():
         pixels, one = padded_empty((8, 8), np.uint32), np.zeros((1, 1, 2), np.int32)
         graph = Graph(np.array([[0, 3]], np.int32), np.zeros(1, np.int32), np.full((1, 1), -1, np.int32), one)
         with pytest.raises(IndexError):
-            iterate(Field(one, np.zeros((1, 1))), Energy(pixels, pixels, np.zeros((2, 2), np.uint8), 7), Sweep(graph), 0)
+            iterate(
+                Field(one, np.zeros((1, 1))), Energy(pixels, pixels, np.zeros((2, 2), np.uint8), 7), Sweep(graph), 0
+            )
     else:
         tests = [__file__, Path(__file__).parents[1] / "patchmatch"]
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]

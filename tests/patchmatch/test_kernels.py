@@ -58,7 +58,10 @@ def byte_picture(rng, shape, depth, low, high):
 @pytest.mark.parametrize("depth", [4, 8])
 @pytest.mark.parametrize(("max_bias", "max_gain"), [(0.0, 1.0), (10.0, 1.0), (60.0, 1.3)])
 def test_the_weighted_distance_with_gain_bias_mirrors_and_tolls(rng, depth, max_bias, max_gain):
-    (query, ours), (database, theirs) = byte_picture(rng, (12, 15), depth, 0, 256), byte_picture(rng, (20, 22), depth, 0, 200)
+    (query, ours), (database, theirs) = (
+        byte_picture(rng, (12, 15), depth, 0, 256),
+        byte_picture(rng, (20, 22), depth, 0, 200),
+    )
     tolls = rng.integers(100, size=(14, 16), dtype=np.uint8)
     energy = Energy(query, database, tolls, PATCH, True, 0.7, max_bias, max_gain, floor=300.0, travel=(0.01, 0.02))
     corners = rng.integers([6, 9], size=(200, 2), dtype=np.int32)
@@ -115,7 +118,10 @@ def test_the_vote(rng, dtype):
 
 def test_the_join(rng):
     level = random_level(rng)
-    canvas, photo = rng.uniform(0, 255, (*level.missing.shape, 4)).astype(np.float32), view_of(level)[level.window.slices]
+    canvas, photo = (
+        rng.uniform(0, 255, (*level.missing.shape, 4)).astype(np.float32),
+        view_of(level)[level.window.slices],
+    )
     wanted, errors = photo.copy(), (photo - canvas)[tuple(level.rim.T)] * [1, 1, 1, 0]
     for place in np.argwhere(level.missing):
         weights = np.maximum(np.hypot(*(level.rim - place).T) ** -5.0 - 5.0**-5, 0)
@@ -174,7 +180,9 @@ def test_the_texture_push_stops_at_what_each_colour_usually_has(rng):
     usual, missing = np.sort(rng.uniform(0, 255, (16, 16, 16, 2))).astype(np.float32), rng.integers(2, size=(9, 11))
     own, (least, most) = canvas[..., 3].copy(), usual[tuple((canvas[..., :3] // 16).astype(int).T)].T
     expected._push(canvas, missing.astype(np.uint8), pushes, usual.reshape(-1, 2))
-    np.testing.assert_allclose(canvas[..., 3], np.clip(own + pushes * missing, np.fmin(least, own), np.fmax(most, own)), 1e-5)
+    np.testing.assert_allclose(
+        canvas[..., 3], np.clip(own + pushes * missing, np.fmin(least, own), np.fmax(most, own)), 1e-5
+    )
 
 
 def test_the_structure_solver_against_a_dense_solve(rng):

@@ -12,9 +12,9 @@ from guided_fill.stages import Stages
 def lama_fill(scene: Scene, stages: Stages) -> np.ndarray | None:
     """None if LaMa cannot be had."""
     level = scene.preview
-    # All of the scene's context goes in: LaMa smears where a hole is deep in its own pixels.
-    frame = Box.of(level.unknown.shape)
-    square = level.window.square(max(*level.window[2:], min(frame[2:])), frame)
+    # A wide margin, since LaMa smears where a hole is deep in its own pixels.
+    side = max(level.window[2:]) + round(np.sqrt(level.area))
+    square = level.window.square(side, Box.of(level.unknown.shape))
     canvas = level.blank_canvas()
     scale = SIDE / max(square[2:])
     size = max(round(square.width * scale), 1), max(round(square.height * scale), 1)

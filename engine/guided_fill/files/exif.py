@@ -6,6 +6,7 @@ So this works one level down, on its directories, and keeps the types.
 
 import io
 import struct
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
@@ -22,6 +23,7 @@ _CARRIED_APART = (Base.XMLPacket, Base.IPTCNAA, Base.InterColorProfile)
 _PICTURES = (*range(513, 522), Base.MakerNote, Base.ImageResources, 37724, *range(50706, 51200))  # 37724: layers; DNG
 _POINTERS = (IFD.Exif, IFD.GPSInfo, IFD.Interop)
 DROPPED = frozenset(_PIXEL_LAYOUT + _CARRIED_APART + _PICTURES + _POINTERS)
+_BROKEN_TAG = (struct.error, ValueError, TypeError, AttributeError, ArithmeticError, IndexError)
 
 
 class Tag(NamedTuple):
@@ -53,8 +55,9 @@ class Exif:
         exif = cls(header[:2])
         for number in directory:
             if number in CHILDREN.get(code, ()):
-                if (child := cls.read(tiff, number, directory[number])).tags:
-                    exif.children[number] = child
+                with suppress(*_BROKEN_TAG):
+                    if (child := cls.read(tiff, number, directory[number])).tags:
+                        exif.children[number] = child
             elif number not in DROPPED and (tag := _harmless_tag(directory, number)):
                 exif.tags[number] = tag
         return exif
@@ -123,7 +126,7 @@ def _harmless_tag(directory: ImageFileDirectory_v2, number: int) -> Tag | None:
         value = directory[number]
         tag = Tag(kind, value.encode("latin-1") if kind == TiffTags.ASCII else value)  # the file's own bytes again
         size = len(Exif(tags={number: tag}).to_bytes())
-    except (struct.error, ValueError, TypeError, AttributeError, ArithmeticError):  # a tag that is not what it claims
+    except _BROKEN_TAG:
         return None
     is_text = kind == TiffTags.ASCII or number in (Base.UserComment, Base.XPComment)
     may_be_picture = (size > 4096 and not is_text) or (isinstance(value, bytes) and JPEG_START in value)

@@ -11,6 +11,8 @@ from guided_fill.files.exif import Exif
 from guided_fill.files.xmp import scrubbed_xmp, upright_xmp
 from guided_fill.geometry import MAX_PIXELS
 
+Image.MAX_IMAGE_PIXELS = None  # Pillow would refuse a 200 MP panorama. `check_header` has our own limit.
+
 RAW = "it is a camera raw file. Develop it to a 16-bit TIFF first"
 IPTC_PREVIEW = b"\x1c\x02\xca"  # starts dataset 2:202
 

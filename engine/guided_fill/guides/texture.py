@@ -1,5 +1,7 @@
 """Local contrast at several scales, which the built-in guides are made from."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -9,7 +11,7 @@ def band_energies(picture: np.ndarray, window: float) -> list[np.ndarray]:
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
     blurs = [gray] + [cv2.GaussianBlur(gray, (0, 0), sigma) for sigma in (0.8, 1.6, 3.2)]
     side = 2 * int(window) + 1
-    bands = (cv2.absdiff(finer, coarser) for finer, coarser in zip(blurs, blurs[1:], strict=False))
+    bands = (cv2.absdiff(finer, coarser) for finer, coarser in pairwise(blurs))
     return [np.maximum(cv2.blur(cv2.blur(band, (side, side)), (side, side)), 0) for band in bands]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from guided_fill.patchmatch.pyramid import TEXTURE, Level
 
 _UNTRUSTED, _TRUSTED = 0.3, 0.7
-"""A lead's sharpness against the fill's own: at the first it is ignored, and from the second on it counts in full."""
+"""A lead's sharpness over the fill's: its detail is ignored at the first, and counts in full at the second."""
 
 
 class Guidance(NamedTuple):
@@ -37,12 +37,15 @@ class Lead(NamedTuple):
         return Lead(level, canvas, self.strength)
 
     def pull(self, canvas: np.ndarray) -> None:
-        """Move a canvas's colours towards the lead, unless that is too blurred at this size to say anything."""
+        """Move a canvas's colours towards the lead. Where that is blurred at this size, only its broad shapes count."""
         theirs, ours = (
             sum(cv2.mean(np.abs(cv2.Laplacian(picture, -1)), self.level.missing)[:TEXTURE])
             for picture in (self.canvas, canvas)
         )
-        share = self.strength * np.interp(theirs / (ours + 1e-6), [_UNTRUSTED, _TRUSTED], [0, 1])
-        texture = canvas[..., TEXTURE].copy()
-        cv2.addWeighted(canvas, 1 - share, self.canvas, share, 0, dst=canvas)
-        canvas[..., TEXTURE] = texture
+        trust = np.interp(theirs / (ours + 1e-6), [_UNTRUSTED, _TRUSTED], [0, 1])
+        gap = self.canvas - canvas
+        if trust < 1:
+            gap = cv2.addWeighted(gap, trust, cv2.GaussianBlur(gap, (0, 0), 3), (1 - trust) / 2, 0)
+        gap[..., TEXTURE] = 0
+        cv2.scaleAdd(gap, self.strength, canvas, dst=canvas)
+        self.level.restore(canvas)

@@ -50,7 +50,7 @@ def _blurred_within(values: np.ndarray, known: np.ndarray, sigma: float) -> np.n
 @inlined
 def _cast(
     missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float
-) -> tuple[int, int, int, float]:
+) -> tuple[int, int, int, np.floating]:
     """The first known pixel along a ray, its distance (0 if there is none), and how well its grain follows the ray."""
     steps = 0
     while True:

@@ -36,7 +36,7 @@ class ExpectedTexture(NamedTuple):
         return cls(lanes, {level: _usual_by_colour(level) for level in levels})
 
     def hold(self, canvas: np.ndarray, level: Level, firmness: float) -> None:
-        """Correct the lane's local mean, but never beyond what suits a pixel's colour: sky beside a ridge stays smooth."""
+        """Correct the lane's local mean, within what suits each pixel's colour: sky beside a ridge stays smooth."""
         if level in self.lanes:
             side = 2 * round(level.radius / 6) + 1
             gap = cv2.blur((self.lanes[level] - canvas[..., TEXTURE]) * (level.missing > 0), (side, side))

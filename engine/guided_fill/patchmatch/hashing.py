@@ -37,5 +37,5 @@ def hash_table(query: np.ndarray, database: np.ndarray, rng: np.random.Generator
             codes += count * np.searchsorted(edges, values[kernel])
         count *= bins[kernel] + 1
     starts = np.concatenate([[0], np.bincount(of_database.ravel(), minlength=count).cumsum()])
-    members = np.column_stack(np.divmod(np.argsort(of_database, axis=None, kind="stable"), of_database.shape[1]))
+    members = np.column_stack(np.divmod(np.argsort(of_database, axis=None, kind="stable"), database.shape[2]))
     return Buckets(of_query.ravel(), of_database, starts.astype(np.int32), members.astype(np.int32))

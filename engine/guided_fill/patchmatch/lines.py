@@ -23,6 +23,8 @@ _FIRMNESS = 0.7
 class Lines(NamedTuple):
     places: tuple[np.ndarray, ...]
     values: np.ndarray
+    are_few: bool
+    """Many lines make a pattern. Patches keep that up by themselves, and further ruling would erase what crosses it."""
 
     def rule(self, canvas: np.ndarray) -> None:
         canvas[self.places] += _FIRMNESS * (self.values - canvas[self.places])
@@ -38,7 +40,8 @@ def lines_across(level: Level) -> Lines:
     totals = np.bincount(pixels, weights, level.missing.size)
     ruled = np.flatnonzero(totals * level.missing.ravel())
     sums = [np.bincount(pixels, weights * lane.ravel(), len(totals))[ruled] for lane in np.moveaxis(values, 2, 0)]
-    return Lines(np.unravel_index(ruled, shape), (sums / totals[ruled]).T.astype(np.float32))
+    means = (sums / totals[ruled]).T.astype(np.float32)
+    return Lines(np.unravel_index(ruled, shape), means, len(ruled) < 10 * level.radius)
 
 
 def _chords(level: Level, canvas: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

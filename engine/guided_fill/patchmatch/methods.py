@@ -28,7 +28,7 @@ def uniform(query: np.ndarray, database: np.ndarray, patch: int, rng: np.random.
 
 
 def csh(query: np.ndarray, database: np.ndarray, patch: int, rng: np.random.Generator) -> Iterator[Sweep]:
-    """Korman and Avidan 2011, with a new table each iteration. Their three kinds of candidate are S1, S2 and an edge."""
+    """Korman and Avidan 2011, with a new table each time. Their three kinds of candidate are S1, S2 and an edge."""
     projected = projections(query, patch), projections(database, patch)
     for graph in _back_and_forth(query, patch):
         buckets = hash_table(*projected, rng)

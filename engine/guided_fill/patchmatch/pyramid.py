@@ -190,7 +190,7 @@ def pack(pixels: np.ndarray, to_view: np.ndarray, packed: np.ndarray) -> np.ndar
 def _pack(pixels: np.ndarray, to_view: np.ndarray, words: np.ndarray, step: int, top: int, bottom: int) -> None:
     for y in range(top, bottom):
         for x in range(pixels.shape[1]):
-            word = 0
+            word = np.int32(0)
             for lane in range(LANES):
                 value = _F(pixels[y, x, lane]) * to_view[0, lane] + to_view[1, lane] + _F(0.5)
                 word |= np.int32(min(max(value, _F(0)), _F(255))) << (8 * lane)

@@ -113,7 +113,8 @@ def iterate(field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int 
         return int(_sweep(field, before, energy, *plan, start, stop, offers, heirs))
 
     distances = sum(in_spans(run, count, span))
-    return Effort(distances, np.count_nonzero(field.matches.view(np.int64)[:, 0] != before.view(np.int64)[:, 0]))
+    moved = field.matches.view(np.int64)[:, 0] != before.view(np.int64)[:, 0]
+    return Effort(distances, int(np.count_nonzero(moved)))
 
 
 @inlined

@@ -31,8 +31,8 @@ def even_out(canvas: np.ndarray, level: Level) -> None:
 
     bends = np.abs(cv2.Laplacian(picture, -1)).max(2)
     plain = (bends < np.where(ours > 0, _ROUGHNESS_FILLED, _ROUGHNESS)) & (unknown == ours)
-    count, areas = cv2.connectedComponents(cv2.erode(plain.view(np.uint8), np.ones((3, 3))), connectivity=4)
-    support = np.bincount(areas[unknown == 0], minlength=count)
+    areas: np.ndarray = cv2.connectedComponents(cv2.erode(plain.view(np.uint8), np.ones((3, 3))), connectivity=4)[1]
+    support = np.bincount(areas.ravel(), unknown.ravel() == 0)
     correction = np.zeros((*unknown.shape, canvas.shape[2]), np.float32)
     for area in np.unique(areas[(ours > 0) & (areas > 0) & (support[areas] >= _LEAST_KNOWN)]):
         places = np.nonzero(areas == area)

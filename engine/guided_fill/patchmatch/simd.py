@@ -6,7 +6,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic as _intrinsic
+
+intrinsic: Any = _intrinsic  # numba's own types count the typing context as an argument of each call
 
 PATCH = 7
 BLOCK = 8
@@ -163,7 +165,7 @@ def patch_statistics(typing, picture, row, column):  # type: ignore[no-untyped-d
 
 @intrinsic
 def add_row(typing, sums, weights, y, x, picture, row, column, mirrored, gain, bias, window, window_row, weight):  # type: ignore[no-untyped-def]
-    """Vote with one patch row: add `weight * window * (gain * picture + bias)` to `sums`, and its weight to `weights`."""
+    """Add one row of `weight * window * (gain * picture + bias)` to `sums`, and its weight to `weights`."""
 
     def emit(context, builder, signature, values):  # type: ignore[no-untyped-def]
         e = _Emitter(context, builder, signature, values)

@@ -63,7 +63,7 @@ class Synthesis:
                 self.texture.hold(draft.canvas, level, settings.texture_hold * self.texture_share)
             if lead and has_matches:
                 lead.pull(draft.canvas)
-            if level in self.lines:
+            if level in self.lines and (done == 0 or self.lines[level].are_few):
                 self.lines[level].rule(draft.canvas)
             if lays_out and has_matches:
                 energy = energy._replace(tolls=_usage_tolls(draft))
