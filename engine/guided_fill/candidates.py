@@ -60,8 +60,9 @@ def synthesise(
 
 
 def without_layout(scene: Scene, rng: np.random.Generator) -> Draft:
-    """Dust or a piece of wire, which patches reach across at once."""
-    return Synthesis(rng).start(scene.levels[-1], scene.first_guess(len(scene.levels) - 1))
+    """Dust or a piece of wire, which patches reach across at once. This draft is at full size."""
+    synthesis, (*larger, smallest) = Synthesis(rng, brief=True), scene.levels
+    return synthesis.carry(synthesis.start(smallest, scene.first_guess(len(larger))), larger)
 
 
 def full_size(scene: Scene, draft: Draft, rng: np.random.Generator, report: Callable[[float], object] | None) -> Piece:

@@ -17,7 +17,7 @@ def ranked_candidates(job: Job, scene: Scene) -> list[tuple[float, Combination, 
     if len(drafts) > 1:
         job.progress("curation", 0.0)
         with job.stages.running("curation", "pairwise curator"):
-            scores = curate(scene, coarse, drafts)  # section 4.3
+            scores = curate(scene, coarse.canvas, drafts)  # section 4.3
     return sorted(zip(scores, job.combinations, drafts, strict=True), key=lambda entry: -entry[0])
 
 

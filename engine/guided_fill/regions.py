@@ -74,8 +74,9 @@ def _thin(job: Job, groups: list[Group]) -> list[list[Option]]:
             draft = synthesise(scene, coarse, None, recipe_for((), coarse), rng)
         return full_size(scene, draft, rng, None), draft.level.picture(draft.canvas)
 
-    def option(pieces: list[tuple[Piece, np.ndarray]]) -> Option:
-        return Option((), 0.0, lambda: pieces[0][1], lambda progress: [piece for piece, _ in pieces])
+    def option(parts: list[tuple[Piece, np.ndarray]]) -> Option:
+        pieces, preview = [piece for piece, _ in parts], parts[0][1]
+        return Option((), 0.0, lambda: preview, lambda progress: pieces)
 
     if not groups:
         return []

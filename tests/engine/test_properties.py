@@ -10,14 +10,31 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.dispatcher import Dispatcher
 from scenes import fill
 
 from guided_fill import FillError
 from guided_fill.compiled import CHECKS_BOUNDS
 from guided_fill.patchmatch.search import Energy, Field, Graph, Sweep, iterate
 from guided_fill.patchmatch.simd import padded_empty
+from guided_fill.warmup import compile_kernels
 
 WHITES = {np.uint8: 255, np.uint16: 65535, np.float32: 1}
+
+
+@pytest.fixture(scope="module")
+def no_compiling_after_the_warm_up():
+    """Strictest in the second run below, where nothing has been compiled before."""
+
+    def variants():
+        modules = [module for name, module in sys.modules.items() if name.startswith("guided_fill")]
+        kernels = {item for module in modules for item in vars(module).values() if isinstance(item, Dispatcher)}
+        return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+
+    compile_kernels()
+    before = variants()
+    yield
+    assert before and variants() == before
 
 
 def random_mask(shape, rng):
@@ -29,6 +46,7 @@ def random_mask(shape, rng):
     return mask
 
 
+@pytest.mark.usefixtures("no_compiling_after_the_warm_up")
 @settings(max_examples=120)
 @given(
     shape=st.tuples(st.integers(1, 130), st.integers(1, 130)).map(

@@ -29,7 +29,8 @@ def bridged_values(level: Level, values: np.ndarray, decisiveness: float) -> np.
     """Any channels over the level's window, carried across the hole along the rays that suit the picture."""
     known, canvas = (level.missing == 0).astype(np.float32), level.blank_canvas()
     colours, ends = _blurred_within(canvas, known, 0.7), _blurred_within(values, known, 0.5)
-    filled, picture = values.copy(), (level.missing, colours, grain_of(level))
+    depth = cv2.distanceTransform(level.missing, cv2.DIST_C, 3).clip(0, 255).astype(np.uint8)
+    filled, picture = values.copy(), (depth, colours, grain_of(level))
     in_spans(lambda *band: _bridge(filled, ends, *picture, _RAYS, _F(decisiveness), *band), len(filled), 24)
     return filled
 
@@ -49,16 +50,16 @@ def _blurred_within(values: np.ndarray, known: np.ndarray, sigma: float) -> np.n
 
 @inlined
 def _cast(
-    missing: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float
+    depth: np.ndarray, grain: np.ndarray, y: int, x: int, down: float, across: float
 ) -> tuple[int, int, int, np.floating]:
     """The first known pixel along a ray, its distance (0 if there is none), and how well its grain follows the ray."""
-    steps = 0
+    steps, row, column = 0, y, x
     while True:
-        steps += 1
+        steps += max(depth[row, column] - 1, 1)  # nothing known is any nearer
         row, column = int(y + steps * down + _F(1.5)) - 1, int(x + steps * across + _F(1.5)) - 1
-        if not (0 <= row < missing.shape[0] and 0 <= column < missing.shape[1]):
+        if not (0 <= row < depth.shape[0] and 0 <= column < depth.shape[1]):
             return y, x, 0, _F(1)
-        if not missing[row, column]:
+        if not depth[row, column]:
             yy, yx, xx = grain[row, column, 0], grain[row, column, 1], grain[row, column, 2]
             along = max(yy * down * down + _F(2) * yx * down * across + xx * across * across, _F(0))
             return row, column, steps, (max(yy + xx - along, _F(0)) + _F(10)) / (along + _F(10))
@@ -68,7 +69,7 @@ def _cast(
 def _bridge(
     filled: np.ndarray,
     ends: np.ndarray,
-    missing: np.ndarray,
+    depth: np.ndarray,
     colours: np.ndarray,
     grain: np.ndarray,
     rays: np.ndarray,
@@ -77,11 +78,11 @@ def _bridge(
     bottom: int,
 ) -> None:
     for y in range(top, bottom):
-        for x in range(missing.shape[1]):
+        for x in range(depth.shape[1]):
             total = 0.0
-            for ray in range(len(rays) if missing[y, x] else 0):
+            for ray in range(len(rays) if depth[y, x] else 0):
                 down, across = rays[ray, 0], rays[ray, 1]
-                ahead, behind = _cast(missing, grain, y, x, down, across), _cast(missing, grain, y, x, -down, -across)
+                ahead, behind = _cast(depth, grain, y, x, down, across), _cast(depth, grain, y, x, -down, -across)
                 gap = _F(1000)
                 if ahead[2] and behind[2]:
                     gap = _F(100)

@@ -34,6 +34,8 @@ class Synthesis:
     texture_share: float = 1.0
     """How much of the usual hold on `texture` applies."""
     lines: Mapping[Level, Lines] = field(default_factory=dict)
+    brief: bool = False
+    """Half the rounds, which is plenty where every patch overlaps the known photo."""
 
     def start(self, level: Level, canvas: np.ndarray) -> Draft:
         """Decide the layout at this level, from a first guess."""
@@ -57,6 +59,7 @@ class Synthesis:
         windows = shrinking_windows(min(tuning.ANYWHERE if first else level.step.radius, max(level.tolls.shape)))
         lead = self.lead.at(level) if self.lead and level.scale >= self.lead.level.scale else None
         rounds = settings.first_rounds if first else level.step.rounds
+        rounds = (rounds + 1) // 2 if self.brief else rounds
         for done in range(rounds):
             has_matches = done > 0 or not first
             if self.texture:

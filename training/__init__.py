@@ -1,0 +1,1 @@
+"""Trains the curator: python -m training --help."""
