@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -14,29 +13,14 @@ from tqdm import tqdm
 from guided_fill.atomic import replacing
 from guided_fill.curation import preference_matrix
 from guided_fill.curation.crop import Crops
+from training.augmentation import Example, augmented
 from training.labels import error, pair_labels
 from training.network import Curator
 
-Example = dict[str, np.ndarray]
 Loss = Callable[[Curator, Example], Tensor]
 _HOLES_PER_STEP = 4
-_BACKBONE_RATE, _HEAD_RATE = 3e-5, 2e-3
-_FAST_TYPE = torch.cpu._is_avx512_bf16_supported()
-
-
-def augmented(example: Example, rng: np.random.Generator) -> Example:
-    """Mirroring, rotation, noise and JPEG. All of a hole's pictures get the same, so that its labels still hold."""
-    pictures = np.concatenate([example["candidates"], example["coarse"][None], example["real"][None]])
-    turns, step = int(rng.integers(4)) * (rng.random() < 0.4), rng.choice([-1, 1])
-    pictures, mask = (np.rot90(a, turns, (1, 2))[:, :, ::step].copy() for a in (pictures, example["mask"][None]))
-    if rng.random() < 0.3:
-        grain = rng.normal(0, rng.uniform(0.5, 3), pictures.shape[1:]).astype(np.float32)
-        pictures = np.clip(pictures + grain + 0.5, 0, 255).astype(np.uint8)
-    if rng.random() < 0.3:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(80, 98))]
-        for picture in pictures:
-            picture[..., :3] = cv2.imdecode(cv2.imencode(".jpg", picture[..., :3], quality)[1], cv2.IMREAD_COLOR)
-    return example | {"candidates": pictures[:-2], "coarse": pictures[-2], "real": pictures[-1], "mask": mask[0]}
+_BACKBONE_RATE, _HEAD_RATE = 6e-5, 2e-3
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def inputs_of(example: Example) -> list[Tensor]:
@@ -86,7 +70,7 @@ def fit(network: Curator, loss: Loss, paths: list[Path], validation: list[Path],
         torch.manual_seed(epoch)
         network.train()
         for index in tqdm(rng.permutation(len(paths)), f"{checkpoint.stem} {epoch + 1}", disable=None):
-            with torch.autocast("cpu", torch.bfloat16, enabled=_FAST_TYPE):
+            with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
                 value = loss(network, augmented(dict(np.load(paths[index])), rng))
             value.backward()
             losses.append(value.item())

@@ -25,7 +25,9 @@ def error(scores: np.ndarray) -> np.ndarray:
     steps, repeats, edge = (scores[..., Scores._fields.index(name)] for name in ("steps", "repeats", "edge"))
     # Broken structure is the fault that shows most, yet it moves layout by only a few percent.
     structure = 0.5 * _over_average(scores[..., 0])
-    return main_error(scores) + structure + 0.1 * _over_average(steps + 1) + 0.1 * repeats + 0.15 * np.abs(np.log2(edge))
+    return (
+        main_error(scores) + structure + 0.1 * _over_average(steps + 1) + 0.1 * repeats + 0.15 * np.abs(np.log2(edge))
+    )
 
 
 def gaps(scores: np.ndarray) -> np.ndarray:

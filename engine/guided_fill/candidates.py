@@ -55,7 +55,7 @@ def synthesise(
     synthesis = Synthesis(rng, guidance, lead, texture, recipe.texture_share, {} if coarse.invented else scene.lines)
     draft = synthesis.carry(synthesis.start(level, canvas), scene.levels[scene.preview_level : start])
     if tuning.current.even_shading:
-        even_out(draft.canvas, draft.level)
+        even_out(draft.canvas, draft.level, largest=20 if coarse.invented else 80)
     return draft
 
 

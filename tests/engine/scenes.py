@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 import guided_fill
+from guided_fill.planning import Plan
+from guided_fill.scene import Scene
 
 
 def fill(image, mask, **options):
@@ -13,6 +15,12 @@ def fill(image, mask, **options):
 def filled(image, mask, **options):
     """One candidate's picture, as floats."""
     return fill(image, mask, **{"guides": ["structure"], **options}).image.astype(np.float32)
+
+
+def scene_round(photo, mask):
+    plan = Plan(mask.astype(np.uint8), 0, None, None)
+    (hole,) = plan.groups[0].holes
+    return Scene.cut(photo, plan, hole, plan.surroundings(hole, True), False)
 
 
 def as_bytes(values):

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from scenes import disc, landscape
+from scenes import disc, landscape, scene_round
 
 from guided_fill.curation import LEFT, NETWORK, RIGHT, pair_verdicts, preference_matrix
 from guided_fill.curation.crop import SIDE, auto_crop
@@ -13,16 +13,10 @@ from training.labels import error, pair_labels, photo_of, split
 PHOTO = landscape()[0]
 
 
-def scene_round(hole):
-    plan = Plan(hole.view(np.uint8), 0, None, None)
-    (ours,) = plan.groups[0].holes
-    return Scene.cut(PHOTO, plan, ours, plan.surroundings(ours, True), False)
-
-
 @pytest.fixture(scope="module")
 def crops():
     """The true picture, then ever more blurred fills."""
-    scene = scene_round(disc(PHOTO.shape, 100))
+    scene = scene_round(PHOTO, disc(PHOTO.shape, 100))
     level, elsewhere = scene.preview, Plan(disc(PHOTO.shape, 1, (0, 0)).view(np.uint8), 0, None, None)
     whole = Scene.cut(PHOTO, elsewhere, scene.hole, [scene.box], False)
     truth = whole.levels[0].halved().pixels[level.window.slices]

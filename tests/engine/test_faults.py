@@ -6,9 +6,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scenes import as_bytes, bricks, contrast, disc, fill, filled, gravel, landscape, noise, vignetted_sky
+from scenes import as_bytes, bricks, contrast, disc, fill, filled, gravel, landscape, noise, scene_round, vignetted_sky
 
 from guided_fill.patchmatch import tuning
+from guided_fill.patchmatch.shading import even_out
 
 SHAPE = (480, 640)
 
@@ -108,7 +109,7 @@ def test_a_vignetted_sky_shows_no_step_and_keeps_its_grain(centre):
 
 
 def test_the_edge_has_neither_a_seam_nor_a_blurred_band():
-    photo, hole = as_bytes(128 + 30 * noise((*SHAPE, 3), 3) + 3 * noise((*SHAPE, 3), seed=1)), disc(SHAPE, 90)
+    photo, hole = as_bytes(128 + 30 * noise(SHAPE, 3)[..., None] + 3 * noise((*SHAPE, 3), seed=1)), disc(SHAPE, 90)
     crossing, band = hole[:, 1:] != hole[:, :-1], disc(SHAPE, 88) & ~disc(SHAPE, 78)
 
     def jump(picture):
@@ -134,6 +135,27 @@ def test_a_tight_or_feathered_mask_leaves_no_outline(feather):
 
     assert redness(None) < 12
     assert redness(0) > 60
+
+
+def test_an_objects_glow_does_not_spread_over_its_hole():
+    glow = cv2.GaussianBlur(disc(SHAPE, 100).astype(np.float32), (0, 0), 6)[..., None] * [-30, 0, 30]
+    photo = as_bytes((110 + 12 * noise(SHAPE, 3))[..., None] + glow)
+
+    def blueness():
+        return np.diff(filled(photo, disc(SHAPE, 100))[disc(SHAPE, 60)][:, ::2]).mean()
+
+    ours = blueness()
+    with without(tint=1):
+        assert ours < 0.7 * blueness()
+
+
+def test_a_trend_seen_from_one_side_is_not_extrapolated():
+    above = np.indices(SHAPE)[0][..., None] < 150
+    photo = as_bytes(100 + np.where(above, 2 * noise((*SHAPE, 3), 25), 40 * noise(SHAPE, 4, 1)[..., None]))
+    level = scene_round(photo, disc(SHAPE, 110)).preview
+    canvas = level.restore(np.full((*level.missing.shape, 4), 100, np.float32))
+    even_out(canvas, level, largest=255)
+    assert np.abs(canvas[level.missing > 0] - 100).max() < 4
 
 
 @pytest.mark.parametrize("centre", [(240, 0), (240, 639), (479, 0), (0, 639)])

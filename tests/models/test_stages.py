@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import stand_ins
+from scenes import scene_round
 from stand_ins import install
 
 import guided_fill
@@ -14,8 +15,6 @@ from guided_fill.coarse.lama import lama_fill
 from guided_fill.guides import GUIDES, guidance
 from guided_fill.guides.segmentation import region_codes
 from guided_fill.models import Inference, Networks
-from guided_fill.planning import Plan
-from guided_fill.scene import Scene
 from guided_fill.stages import Stages
 
 RNG = np.random.default_rng(0)
@@ -26,12 +25,6 @@ def halves():
     picture = np.full((140, 200, 3), (40, 60, 200), np.uint8)
     picture[:, :100] = RNG.normal((200, 70, 40), 12, (140, 100, 3)).clip(0, 255)
     return picture
-
-
-def scene_of(photo, mask):
-    plan = Plan(mask, 0, None, None)
-    (hole,) = plan.groups[0].holes
-    return Scene.cut(photo, plan, hole, plan.surroundings(hole, True), False)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +46,7 @@ def test_lamas_answer_lands_where_its_question_came_from(shape, hole):
             known = ~hidden & (places[..., 0] < 80) & (places[..., 1] < 400)
             return Inference((places @ np.linalg.lstsq(places[known], picture[known])[0]).astype(np.float32), "cpu", "")
 
-    scene = scene_of(photo, mask)
+    scene = scene_round(photo, mask)
     level = scene.preview
     truth = photo[scene.box.slices][level.scale // 2 :: level.scale, level.scale // 2 :: level.scale]
     assert np.abs(lama_fill(scene, Extrapolating())[..., :3] - truth[level.window.slices]).max() < 2.5
@@ -77,7 +70,7 @@ def test_lamas_picture_is_the_coarse_fill(monkeypatch):
     install(monkeypatch, "lama", stand_ins.lama())
     mask = np.zeros((140, 200), np.uint8)
     mask[40:100, 70:130] = 1
-    coarse = coarse_fill(scene_of(halves(), mask), None, RNG, Stages(Networks("required")))
+    coarse = coarse_fill(scene_round(halves(), mask), None, RNG, Stages(Networks("required")))
     # The stand-in paints the hole with the mean colour, which the photo has nowhere.
     assert coarse.invented
     assert np.abs(coarse.canvas[10:-10, 10:-10, :3] - (120, 65, 120)).max() < 4

@@ -6,7 +6,7 @@ import pytest
 
 from guided_fill.geometry import Box
 from guided_fill.guides.structure import _solve_columns
-from guided_fill.patchmatch import bridging, expected, voting
+from guided_fill.patchmatch import bridging, expected, tuning, voting
 from guided_fill.patchmatch.draft import Draft
 from guided_fill.patchmatch.graph import NONE, Graph
 from guided_fill.patchmatch.pyramid import UNIT, Level, Masks, contrast_of, pack
@@ -39,12 +39,16 @@ def patch_at(picture, row, column):
     return picture[row : row + PATCH, column : column + PATCH].astype(float)
 
 
-def fitted(theirs, ours, max_bias, max_gain, smoothing=0):
+def fitted(theirs, ours, max_bias, max_gain, smoothing=0, max_tint=None):
     """`theirs` with its colours brought towards the mean and contrast of `ours`, and the gain used."""
     means = [patch[..., :3].mean((0, 1)) for patch in (ours, theirs)]
     spreads = [np.square(p[..., :3] - mean).sum() + smoothing for p, mean in zip((ours, theirs), means, strict=True)]
     gain = np.clip(np.sqrt(spreads[0] / spreads[1]), 1 / max_gain, max_gain)
-    colours = gain * (theirs[..., :3] - means[1]) + means[1] + np.clip(means[0] - means[1], -max_bias, max_bias)
+    gap = means[0] - means[1]
+    bias = np.clip(gap, -max_bias, max_bias)
+    if max_tint is not None:
+        bias = np.clip(gap.mean(), -max_bias, max_bias) + np.clip(gap - gap.mean(), -max_tint, max_tint)
+    colours = gain * (theirs[..., :3] - means[1]) + means[1] + bias
     return np.dstack([colours, theirs[..., 3:]]), gain
 
 
@@ -109,7 +113,9 @@ def test_the_vote(rng, dtype):
     sums, totals = np.zeros(draft.canvas.shape), np.zeros((*level.missing.shape, 1))
     bell = np.exp(-0.5 * np.square(np.mgrid[-3:4, -3:4] / 1.5).sum(0))[..., None]
     for (y, x), match, weight in zip(draft.grid.corners, matches, weights, strict=True):
-        copy, _ = fitted(patch_at(view_of(level), *match), patch_at(draft.canvas, y, x), 12, 1.2, smoothing=1)
+        copy, _ = fitted(
+            patch_at(view_of(level), *match), patch_at(draft.canvas, y, x), 12, 1.2, 1, 12 * tuning.current.tint
+        )
         sums[y : y + PATCH, x : x + PATCH] += weight * bell * copy
         totals[y : y + PATCH, x : x + PATCH] += weight * bell
     voting.vote(draft.canvas, level, voting.Ballots(draft.grid.corners, matches, weights), 12, 1.2, 1.5)

@@ -38,8 +38,6 @@ class Energy(NamedTuple):
     """Where the query lies in the database."""
     travel: tuple[float, float] = (0.0, 0.0)
     """Surcharge per row and per column between a patch and its match."""
-    cohesion: float = 0.0
-    """Surcharge for each parent whose match this one does not continue."""
 
 
 class Transition(NamedTuple):
@@ -108,9 +106,9 @@ def iterate(field: Field, energy: Energy, sweep: Sweep, seed: int, *, span: int 
     capacity = k * (1 + own_draws + graph.parents.shape[1] * (1 + inherited_draws))
 
     def run(start: int, stop: int) -> int:
-        offers, heirs = np.empty((capacity, 2), np.int32), np.empty((graph.parents.shape[1], 2), np.int32)
+        offers = np.empty((capacity, 2), np.int32)
         plan = graph, rank, own, inherited, buckets, np.uint64(seed)
-        return int(_sweep(field, before, energy, *plan, start, stop, offers, heirs))
+        return int(_sweep(field, before, energy, *plan, start, stop, offers))
 
     distances = sum(in_spans(run, count, span))
     moved = field.matches.view(np.int64)[:, 0] != before.view(np.int64)[:, 0]
@@ -219,12 +217,10 @@ def _distance(energy: Energy, y: int, x: int, ours: tuple[int, ...], row: int, c
 
 
 @inlined
-def _surcharge(energy: Energy, y: int, x: int, row: int, column: int, heirs: np.ndarray, parents: int) -> float:
-    left, breaks = _left(column, energy.patch), 0
-    for edge in range(parents):
-        breaks += (heirs[edge, 0] != row) | (heirs[edge, 1] != column)
+def _surcharge(energy: Energy, y: int, x: int, row: int, column: int) -> float:
+    left = _left(column, energy.patch)
     travel = abs(row - y - energy.origin[0]) * energy.travel[0] + abs(left - x - energy.origin[1]) * energy.travel[1]
-    return 1.0 + energy.tolls[row, left] / 64 + travel + energy.cohesion * breaks
+    return 1.0 + energy.tolls[row, left] / 64 + travel
 
 
 @inlined
@@ -265,7 +261,6 @@ def _sweep(
     start: int,
     stop: int,
     offers: np.ndarray,
-    heirs: np.ndarray,
 ) -> int:
     k, distances, side = field.costs.shape[1], 0, min(energy.patch, BLOCK)
     last_row, last_column = energy.tolls.shape[0] - 1, energy.tolls.shape[1] - 1
@@ -279,7 +274,7 @@ def _sweep(
         # The node's own matches are offered again, because in a fill the query changes between passes.
         for place in range(k):
             offers[place, 0], offers[place, 1] = before[node, place, 0], before[node, place, 1]
-        count, parents = k, 0
+        count = k
         for edge in range(graph.parents.shape[1]):
             parent = graph.parents[node, edge]
             if parent < 0:
@@ -289,12 +284,9 @@ def _sweep(
                 row = np.int64(matches[parent, place, 0] + graph.actions[node, edge, 0])
                 column = np.int64(matches[parent, place, 1] + graph.actions[node, edge, 1])
                 row, column = min(max(row, 0), last_row), min(max(column, first_column), last_column)
-                if place == 0:
-                    heirs[parents, 0], heirs[parents, 1] = row, column
                 if _allowed(energy, row, column):
                     offers[count, 0], offers[count, 1] = row, column
                     count = _sample(inherited, buckets, energy, node, row, column, state, offers, count + 1)
-            parents += 1
 
         kept, first = 0, 0
         for half in range(2):
@@ -302,7 +294,7 @@ def _sweep(
                 row, column = np.int64(offers[offer, 0]), np.int64(offers[offer, 1])
                 if _allowed(energy, row, column) and not _holds(field, node, kept, row, column):
                     cost = _distance(energy, y, x, ours, row, column) + energy.floor
-                    cost *= _surcharge(energy, y, x, row, column, heirs, parents)
+                    cost *= _surcharge(energy, y, x, row, column)
                     kept = _accept(field, node, kept, row, column, cost)
                     distances += 1
             if half == 1:

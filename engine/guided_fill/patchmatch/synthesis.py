@@ -55,7 +55,7 @@ class Synthesis:
     def _refined(self, draft: Draft, first: bool) -> Draft:
         settings, level = tuning.current, draft.level
         lays_out = first or level.step.lays_out
-        energy = self._energy(level, lays_out)
+        energy = self._energy(level)
         windows = shrinking_windows(min(tuning.ANYWHERE if first else level.step.radius, max(level.tolls.shape)))
         lead = self.lead.at(level) if self.lead and level.scale >= self.lead.level.scale else None
         rounds = settings.first_rounds if first else level.step.rounds
@@ -84,7 +84,7 @@ class Synthesis:
             lead.pull(draft.canvas)
         return draft
 
-    def _energy(self, level: Level, lays_out: bool) -> Energy:
+    def _energy(self, level: Level) -> Energy:
         settings, database = tuning.current, level.packed
         query = padded_empty(level.missing.shape, np.uint64 if self.guidance else np.uint32)
         if self.guidance:
@@ -104,7 +104,6 @@ class Synthesis:
             floor=_COST_FLOOR,
             origin=(level.window.y, level.window.x),
             travel=(settings.travel[0] / level.radius, settings.travel[1] / level.radius),
-            cohesion=float(0 if lays_out and level.scale > 1 else settings.cohesion),
         )
 
     def _vote(self, draft: Draft, max_bias: float, max_gain: float, last: bool = False) -> None:

@@ -41,13 +41,13 @@ class Tuning:
 
     mirrors: bool = True
     max_bias: float = 18
+    tint: float = 0.15
+    """The share of `max_bias` by which a copy may change its hue. More lets an object's glow spread over its hole."""
     max_gain: float = 1.2
     travel: tuple[float, float] = (0.45, 0.2)
     """Surcharge for a source one hole radius away, down and across. Photos change faster with height."""
     usage: float = 0.3
     """Surcharge for each earlier copy of a source (Kaspar et al. 2015)."""
-    cohesion: float = 0.3
-    """Surcharge for breaking up a copy, at the levels that only mend seams."""
 
     bridging: float = 2.4
     """How decisively the first guess draws edges across the hole. At 0 it is a plain blur."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from guided_fill.compiled import kernel
+from guided_fill.patchmatch import tuning
 from guided_fill.patchmatch.pyramid import Level
 from guided_fill.patchmatch.simd import BLOCK, LANES, PATCH, add_row, patch_statistics
 from guided_fill.threads import in_bands, in_spans
@@ -29,7 +30,7 @@ def vote(canvas: np.ndarray, level: Level, ballots: Ballots, max_bias: float, ma
     from its centre like a Gaussian of width `spread`.
     """
     fits = np.empty((len(ballots.corners), LANES), np.float32)
-    source, limits = (level.pixels, level.to_view), (_F(max_bias), _F(max_gain))
+    source, limits = (level.pixels, level.to_view), (_F(max_bias), _F(max_bias * tuning.current.tint), _F(max_gain))
     in_spans(lambda *span: _fit(fits, canvas, *source, ballots, *limits, *span), len(fits), 8192)
     rows, window = ballots.corners[:, 0].copy(), _window(spread)
 
@@ -72,6 +73,7 @@ def _fit(
     to_view: np.ndarray,
     ballots: Ballots,
     max_bias: float,
+    max_tint: float,
     max_gain: float,
     start: int,
     stop: int,
@@ -84,9 +86,12 @@ def _fit(
         theirs = patch_statistics(pixels, ballots.matches[node, 0], max(column, -column - PATCH))
         gain = np.sqrt((ours[3] + _F(1)) / (theirs[3] * factor * factor + _F(1)))
         gain = min(max(gain, _F(1) / max_gain), max_gain)
+        gap = (ours[0] + ours[1] + ours[2] - (theirs[0] + theirs[1] + theirs[2]) * factor) / _F(3) - offset
+        brighter = min(max(gap, -max_bias), max_bias)
         for lane in range(3):
             mean = theirs[lane] * factor + offset
-            fits[node, lane] = mean + min(max(ours[lane] - mean, -max_bias), max_bias) - gain * factor * theirs[lane]
+            tint = min(max(ours[lane] - mean - gap, -max_tint), max_tint)
+            fits[node, lane] = mean + brighter + tint - gain * factor * theirs[lane]
         fits[node, 3] = gain * factor
 
 
