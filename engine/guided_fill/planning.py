@@ -18,7 +18,7 @@ from guided_fill.patchmatch.simd import PATCH
 
 __all__ = ["MAX_PIXELS", "Group", "Hole", "Plan", "boxes_read"]
 
-_THIN_RADIUS = 5
+_THIN_RADIUS = 6
 """In cells. No deeper than this, a hole is dust or a wire and has no layout."""
 _THIN_LENGTH = 80
 """In radii. Any longer, and the hole would be a hairline to the networks."""
@@ -161,10 +161,11 @@ class Plan:
         for label, stat in enumerate(stats[1:].tolist(), 1):
             box = Box(*stat[:4])
             radius = int(min(depth[box.slices].max(where=labels[box.slices] == label, initial=1), max(span[2:])))
+            radius += self._grow // self._cell
             if radius > _THIN_RADIUS and max(box.width, box.height) < _THIN_LENGTH * radius:
                 thick.append((box, radius // 2, [label]))
             else:
-                pieces = (hole(tile, [label]) for tile in _tiles(box, _PIECE_LENGTH * max(radius + reach // 2, 2)))
+                pieces = (hole(tile, [label]) for tile in _tiles(box, _PIECE_LENGTH * (radius + PATCH // self._cell // 2)))
                 groups.append(Group(tuple(piece for piece in pieces if piece), has_layout=False))
         wholes = (hole(box, members) for box, _, members in _merged(thick))
         return groups + [Group((whole,), has_layout=True) for whole in wholes if whole]

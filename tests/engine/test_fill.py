@@ -107,6 +107,16 @@ def test_a_sampling_area_is_the_only_source_however_far(radius):
     assert filled(photo, hole, source=source)[hole].std() > 2 * filled(photo, hole)[hole].std()
 
 
+def test_a_small_sampling_area_still_leaves_a_small_preview():
+    photo = gravel((900, 900))
+    (candidate,) = fill(photo, disc(photo.shape, 330), source=disc(photo.shape, 60, (70, 70)), guides=[]).candidates
+    assert max(candidate.preview.shape) <= 450
+
+
+def test_a_speck_grown_large_is_no_longer_dust():
+    assert [len(fill(PHOTO, disc(PHOTO.shape, 2), grow=grow).candidates) for grow in (2, 25)] == [1, 8]
+
+
 def test_no_hole_is_a_source_for_another():
     photo, mask = as_bytes(120 + 9 * noise((160, 300), 1)), np.zeros((160, 300), bool)
     for centre, radius in (((80, 70), 30), ((80, 150), 12), ((30, 110), 2)):

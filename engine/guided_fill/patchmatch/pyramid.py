@@ -22,6 +22,7 @@ _TEXTURE_ZERO = 0.6
 _TEXTURE_KEPT = 0.7
 """How much of a level's texture lane comes from the larger levels."""
 _COARSEST_RADIUS = 9
+_SMALL_AREA = 10_000
 _PATCH_SQUARE = np.ones((PATCH, PATCH), np.uint8)
 _F = np.float32
 
@@ -159,7 +160,8 @@ def build_pyramid(full_size: Level) -> list[Level]:
     levels = [full_size]
     while levels[-1].radius > _COARSEST_RADIUS and min(levels[-1].unknown.shape) >= 4 * PATCH:
         half = levels[-1].halved()
-        if half.source_count < max(PATCH**2, half.area // 4):
+        # Scarce sources are a reason to stop only at a level that is small enough to start from.
+        if half.source_count < max(PATCH**2, half.area // 4 if levels[-1].area < _SMALL_AREA else 0):
             break
         levels.append(half)
     return levels
