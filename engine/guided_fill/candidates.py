@@ -31,7 +31,7 @@ _RECIPES: dict[Combination, tuple[Recipe, Recipe]] = {
     (): (Recipe(14, 0), Recipe(14, 1, 0.4)),
     ("structure",): (Recipe(14, 0.5), Recipe(28, 1, 0.4)),
     ("depth",): (Recipe(7, 0), Recipe(7, 1, 0.7)),
-    ("segmentation",): (Recipe(28, 0), Recipe(14, 1, 1)),
+    ("segmentation",): (Recipe(10, 0), Recipe(14, 1, 1)),
     ("structure", "depth"): (Recipe(28, 0.5), Recipe(56, 1, 0.4)),
     ("structure", "segmentation"): (Recipe(7, 0.25), Recipe(14, 0.6, 0.7)),
     ("depth", "segmentation"): (Recipe(14, 0), Recipe(7, 1, 0.3)),

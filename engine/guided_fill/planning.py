@@ -165,7 +165,9 @@ class Plan:
             if radius > _THIN_RADIUS and max(box.width, box.height) < _THIN_LENGTH * radius:
                 thick.append((box, radius // 2, [label]))
             else:
-                pieces = (hole(tile, [label]) for tile in _tiles(box, _PIECE_LENGTH * (radius + PATCH // self._cell // 2)))
+                pieces = (
+                    hole(tile, [label]) for tile in _tiles(box, _PIECE_LENGTH * (radius + PATCH // self._cell // 2))
+                )
                 groups.append(Group(tuple(piece for piece in pieces if piece), has_layout=False))
         wholes = (hole(box, members) for box, _, members in _merged(thick))
         return groups + [Group((whole,), has_layout=True) for whole in wholes if whole]

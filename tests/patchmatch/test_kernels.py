@@ -154,6 +154,17 @@ def test_packing_restoring_and_halving(rng, dtype):
     np.testing.assert_allclose(contrast_of(pixels[known, 3]), lost[known], rtol=1e-3)
 
 
+def test_enlarging_in_bands_is_plain_interpolation(rng):
+    pixels, unknown = padded_empty((300, 2100, 4), np.uint8), np.zeros((300, 2100), np.uint8)
+    hole = Box(31, 17, 2050, 260)
+    unknown[hole.slices] = 255
+    level = Level(pixels, UNIT, Masks(unknown, unknown, unknown), hole, 1)
+    half = level.halved()
+    canvas = rng.random((*half.missing.shape, 4), np.float32)
+    wanted = cv2.resize(canvas, None, fx=2, fy=2)[level.window.relative_to(half.window.enlarged(2)).slices]
+    np.testing.assert_allclose(level.enlarged(canvas, half), wanted * (level.missing > 0)[..., None], atol=1e-6)
+
+
 def test_a_doubled_field_copies_from_twice_as_far_and_never_from_the_hole(rng):
     level = random_level(rng)
     half = level.halved()

@@ -15,10 +15,11 @@ def layout_fill(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """Each quick fill is one plausible guess with its own accidents. Their mean keeps the structure and drops those."""
     levels, texture = scene.levels, scene.expected_texture
     common, starts = scene.level_near(_COMMON_RADIUS), [scene.level_near(radius) for radius in _START_RADII]
+    guesses = {start: scene.first_guess(start) for start in starts}
 
     def quick_fill(job: tuple[int, np.random.Generator]) -> np.ndarray:
         start, synthesis = job[0], Synthesis(job[1], texture=texture, lines=scene.lines)
-        return synthesis.carry(synthesis.start(levels[start], scene.first_guess(start)), levels[common:start]).canvas
+        return synthesis.carry(synthesis.start(levels[start], guesses[start].copy()), levels[common:start]).canvas
 
     fills = parallel_map(quick_fill, zip(starts, rng.spawn(len(starts)), strict=True))
     lead = Lead(levels[common], np.mean(fills, axis=0))

@@ -31,7 +31,7 @@ def bridged_values(level: Level, values: np.ndarray, decisiveness: float) -> np.
     colours, ends = _blurred_within(canvas, known, 0.7), _blurred_within(values, known, 0.5)
     depth = cv2.distanceTransform(level.missing, cv2.DIST_C, 3).clip(0, 255).astype(np.uint8)
     filled, picture = values.copy(), (depth, colours, grain_of(level))
-    in_spans(lambda *band: _bridge(filled, ends, *picture, _RAYS, _F(decisiveness), *band), len(filled), 24)
+    in_spans(lambda *band: _bridge(filled, ends, *picture, _RAYS, _F(decisiveness), *band), len(filled), 12)
     return filled
 
 

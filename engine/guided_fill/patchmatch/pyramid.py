@@ -1,7 +1,7 @@
 """A scene at halving sizes, with what the search and the vote need at each."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import cv2
@@ -119,9 +119,11 @@ class Level:
 
     def restore(self, canvas: np.ndarray) -> np.ndarray:
         """Put the photo back wherever it is known."""
-        origin = self.window.y, self.window.x
-        in_bands(lambda *band: _restore(canvas, self.missing, self.pixels, self.to_view, origin, *band), canvas.shape)
+        in_bands(partial(self._restore_band, canvas), canvas.shape)
         return canvas
+
+    def _restore_band(self, canvas: np.ndarray, top: int, bottom: int) -> None:
+        _restore(canvas, self.missing, self.pixels, self.to_view, (self.window.y, self.window.x), top, bottom)
 
     def blank_canvas(self) -> np.ndarray:
         """A canvas with the scene's mean in the hole."""
@@ -133,8 +135,19 @@ class Level:
 
     def enlarged(self, canvas: np.ndarray, half: "Level") -> np.ndarray:
         """A canvas of this level from one of the next smaller."""
-        doubled = half.window.enlarged(2)
-        return self.restore(cv2.resize(canvas, doubled[2:])[self.window.relative_to(doubled).slices].copy())
+        larger, window = (
+            np.empty((*self.missing.shape, LANES), np.float32),
+            self.window.relative_to(half.window.enlarged(2)),
+        )
+
+        def band(top: int, bottom: int) -> None:
+            first = max((window.y + top - 1) // 2, 0)
+            rows = cv2.resize(canvas[first : (window.y + bottom) // 2 + 1], None, fx=2, fy=2)
+            larger[top:bottom] = rows[Box(window.x, window.y + top - 2 * first, window.width, bottom - top).slices]
+            self._restore_band(larger, top, bottom)
+
+        in_bands(band, larger.shape)
+        return larger
 
     def picture(self, canvas: np.ndarray) -> np.ndarray:
         """The whole level as 8-bit RGB, with `canvas` in its window."""
@@ -209,12 +222,15 @@ def _restore(
     top: int,
     bottom: int,
 ) -> None:
+    factors = to_view[0, 0], to_view[0, 1], to_view[0, 2], to_view[0, 3]
+    offsets = to_view[1, 0], to_view[1, 1], to_view[1, 2], to_view[1, 3]
     for y in range(top, bottom):
-        row = pixels[y + origin[0], origin[1] :]
-        for x in range(canvas.shape[1]):
-            if not missing[y, x]:
+        row, out, hidden = pixels[y + origin[0], origin[1] :], canvas[y], missing[y]
+        for x in range(len(out)):
+            if not hidden[x]:
+                values = _F(row[x, 0]), _F(row[x, 1]), _F(row[x, 2]), _F(row[x, 3])
                 for lane in range(LANES):
-                    canvas[y, x, lane] = _F(row[x, lane]) * to_view[0, lane] + to_view[1, lane]
+                    out[x, lane] = values[lane] * factors[lane] + offsets[lane]
 
 
 @kernel
@@ -237,12 +253,12 @@ def _halve(
         for x in range(half.shape[1]):
             x0, x1 = np.uint64(2 * x), np.uint64(min(2 * x + 1, width - 1))
             four = (y0, x0), (y0, x1), (y1, x0), (y1, x1)
-            known, partial, barred = 0, 0, 0
+            known, touched, barred = 0, 0, 0
             for place in four:
                 known += masks.unknown[place] == 0
-                partial, barred = partial | masks.partial[place], barred | masks.barred[place]
+                touched, barred = touched | masks.partial[place], barred | masks.barred[place]
             half_masks.unknown[y, x] = 255 * (known < need)
-            half_masks.partial[y, x], half_masks.barred[y, x] = partial, barred
+            half_masks.partial[y, x], half_masks.barred[y, x] = touched, barred
             if known < 4:
                 # Half-known pixels stay known, or the hole would swallow its own rim from level to level.
                 for lane in range(LANES):

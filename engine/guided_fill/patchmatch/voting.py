@@ -49,7 +49,13 @@ def join(canvas: np.ndarray, level: Level) -> None:
     voted = canvas[rim]
     errors = level.restore(canvas)[rim] - voted
     falloff = _falloff(5 if level.scale == 1 else 3)
-    _spread_errors(canvas, level.missing, level.rim, errors, falloff, np.zeros(level.missing.shape, np.float32))
+
+    def spread(top: int, bottom: int) -> None:
+        near, missing = slice(*np.searchsorted(rim[0], [top - _REACH, bottom + _REACH])), level.missing[top:bottom]
+        totals = np.zeros(missing.shape, np.float32)
+        _spread_errors(canvas[top:bottom], missing, level.rim[near] - (top, 0), errors[near], falloff, totals)
+
+    in_bands(spread, canvas.shape)
 
 
 @cache
