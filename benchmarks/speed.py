@@ -10,6 +10,7 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -18,6 +19,8 @@ import guided_fill
 from benchmarks.cases import read_rgb
 from benchmarks.holes import random_hole
 from guided_fill.patchmatch import search, synthesis
+from guided_fill.patchmatch.methods import METHODS
+from guided_fill.patchmatch.nearest import plain_energy, random_field
 
 Job = tuple[str, np.ndarray, np.ndarray, dict[str, Any]]
 
@@ -61,7 +64,7 @@ def jobs(original: np.ndarray) -> Iterator[Job]:
     yield "60 MP, 16-bit, a 6 MP hole", photo * np.uint16(257), hole(photo, 6), {}
 
 
-def seconds(job: Job, repeats: int = 3) -> float:
+def seconds(job: Job, repeats: int = 5) -> float:
     """The median."""
     times = []
     for _ in range(repeats):
@@ -80,7 +83,8 @@ def extra_gigabytes(job: Job) -> float:
     return (peak - output.nbytes) / 1e9
 
 
-def where_the_time_goes(job: Job) -> None:
+def profile(job: Job) -> dict[str, float]:
+    """Seconds by stage, and the search's own count and time."""
     efforts = []
 
     def counting(*arguments: Any) -> search.Effort:
@@ -88,13 +92,24 @@ def where_the_time_goes(job: Job) -> None:
         efforts.append((effort.distances, time.perf_counter() - started))
         return effort
 
-    synthesis.iterate = counting  # type: ignore[assignment]
-    started, result = time.perf_counter(), guided_fill.fill(job[1], job[2])
-    result.image  # noqa: B018
+    with patch.object(synthesis, "iterate", counting):
+        started, result = time.perf_counter(), guided_fill.fill(job[1], job[2])
+        result.image  # noqa: B018
     total, (distances, searching) = time.perf_counter() - started, np.sum(efforts, axis=0)
     stages = {name: stage.seconds for name, stage in result.stages.items()}
-    print(", ".join(f"{name} {value:.3f}" for name, value in (stages | {"rest": total - sum(stages.values())}).items()))
-    print(f"{distances / 1e6:.1f} million distances in {searching:.3f} s: {1e9 * searching / distances:.0f} ns each")
+    rest = total - sum(stages.values())
+    return {"total": total, **stages, "rest": rest, "of which search": searching, "million distances": distances / 1e6}
+
+
+def nanoseconds_per_distance(photo: np.ndarray) -> float:
+    """The search's limit: plain distances, in a database that fits the cache."""
+    query, database, rng = photo[:64, :64], photo[64:160, :96], np.random.default_rng(0)
+    energy, sweep = plain_energy(query, database, 7), next(METHODS["patchmatch"](query, database, 7, rng))
+    field, times = random_field(58 * 58, 1, energy.tolls.shape, rng), []
+    for seed in range(10):
+        started, effort = time.perf_counter(), search.iterate(field, energy, sweep, seed)
+        times.append((time.perf_counter() - started) / effort.distances)
+    return 1e9 * min(times)
 
 
 def main() -> None:
@@ -107,8 +122,9 @@ def main() -> None:
     first = next(jobs(photo))
     seconds(first, 1)
     if options.one_thread:
-        print(f"\n{first[0]}, on one thread: {seconds(first):.2f} s")
-        where_the_time_goes(first)
+        median = sorted((profile(first) for _ in range(5)), key=lambda figures: figures["total"])[2]
+        print(f"\n{first[0]}, on one thread:", ", ".join(f"{name} {value:.3f}" for name, value in median.items()))
+        print(f"One distance in the cache: {nanoseconds_per_distance(photo):.0f} ns")
         return
     print("| Job | Seconds | GB beyond input and output |\n|---|---|---|")
     for job in jobs(photo):
