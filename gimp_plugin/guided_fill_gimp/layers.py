@@ -110,7 +110,7 @@ def _build(source: Source, render: Render, name: str) -> Gimp.Layer:
     for (x, y, *size), pixels, coverage in render.strips:
         strip = Gegl.Rectangle.new(x - left, y - top, *size)
         layer_buffer.set(strip, Babl.get_name(pixel_format), pixels)
-        mask_buffer.set(strip, "Y float", coverage)
+        mask_buffer.set(strip, "Y u8", coverage)
     layer_buffer.flush()
     mask_buffer.flush()
     layer.add_mask(mask)

@@ -10,7 +10,7 @@ from guided_fill.cli.arguments import parser
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "models.md"])
+@pytest.mark.parametrize("page", ["command-line.md", "models.md", "../README.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_scene(Path("photo.jpg"), Path("mask.png"))

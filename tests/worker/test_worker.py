@@ -46,7 +46,7 @@ def outcome(job, photo=PHOTO):
     filled = photo.copy()
     with closing(advance(job)):
         for (x, y, width, height), pixels, mask in job.renders[0].strips:
-            shows = np.frombuffer(mask, np.float32).reshape(height, width) == 1
+            shows = np.frombuffer(mask, np.uint8).reshape(height, width) == 255
             layer = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)
             filled[y : y + height, x : x + width][shows] = layer[shows][:, :3]
     return filled

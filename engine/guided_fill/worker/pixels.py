@@ -59,13 +59,12 @@ def layer_strips(
     """A fill as strips of a layer and of its mask. The layer is opaque wherever the mask lets it show at all."""
     # Pieces' boxes may overlap, so they are gathered first. Memory that no piece touches is never mapped.
     layer = np.zeros((bounds.height, bounds.width, colours + 1), engine_type(native))
-    mask = np.zeros((bounds.height, bounds.width), np.float32)
+    mask = np.zeros((bounds.height, bounds.width), np.uint8)  # as deep as the selection that it was grown from
     for piece in pieces:
         place = piece.box.relative_to(bounds).slices
-        weights = piece.mask
-        filled = (weights > 0).view(np.uint8)
-        opaque = np.full(filled.shape, white(layer.dtype), layer.dtype)
-        cv2.copyTo(cv2.merge([piece.pixels[..., :colours], opaque]), filled, layer[place])
+        weights = cv2.convertScaleAbs(piece.hole.mask, alpha=255 / piece.hole.full)
+        opaque = np.full(weights.shape, white(layer.dtype), layer.dtype)
+        cv2.copyTo(cv2.merge([piece.pixels[..., :colours], opaque]), weights, layer[place])
         mask[place] += weights
     for piece in pieces:
         rows = max(STRIP_PIXELS // piece.box.width, 1)
