@@ -25,6 +25,7 @@ class Recipe(NamedTuple):
     strength: float
     """How closely the coarse fill is followed. At 0 it is not even the start."""
     texture_share: float = 1.0
+    """How far the surroundings, rather than the coarse fill, decide the amount of texture."""
 
 
 _RECIPES: dict[Combination, tuple[Recipe, Recipe]] = {
@@ -48,10 +49,11 @@ def synthesise(
     scene: Scene, coarse: CoarseFill, guidance: Guidance | None, recipe: Recipe, rng: np.random.Generator
 ) -> Draft:
     start, texture = scene.level_near(recipe.radius), scene.expected_texture
-    level, lead = scene.levels[start], Lead(scene.preview, coarse.canvas, recipe.strength) if recipe.strength else None
+    level = scene.levels[start]
+    lead = Lead(scene.preview, coarse.canvas, recipe.strength) if recipe.strength else None
     canvas = lead.at(level).canvas if lead else scene.first_guess(start)
-    if coarse.invented:
-        canvas[..., TEXTURE] = texture.lanes.get(level, level.blank_canvas()[..., TEXTURE])
+    if coarse.invented:  # It has only colours. At full size the fourth lane is alpha.
+        canvas[..., TEXTURE] = texture.lanes[level] if level.scale > 1 else level.blank_canvas()[..., TEXTURE]
     synthesis = Synthesis(rng, guidance, lead, texture, recipe.texture_share, {} if coarse.invented else scene.lines)
     draft = synthesis.carry(synthesis.start(level, canvas), scene.levels[scene.preview_level : start])
     if tuning.current.even_shading:

@@ -13,10 +13,8 @@ import numpy as np
 
 from guided_fill.arrays import as_mask, full_value, size_text
 from guided_fill.errors import FillError
-from guided_fill.geometry import MAX_PIXELS, Box
+from guided_fill.geometry import Box
 from guided_fill.patchmatch.simd import PATCH
-
-__all__ = ["MAX_PIXELS", "Group", "Hole", "Plan", "boxes_read"]
 
 _THIN_RADIUS = 6
 """In cells. No deeper than this, a hole is dust or a wire and has no layout."""

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
 
+import numpy as np
+
 from guided_fill.models import Inference, Network, Networks
 
 _log = logging.getLogger("guided_fill")
@@ -24,7 +26,7 @@ class Stages:
     """Times the stages of one fill and runs their networks. The first region, which is the largest, sets the names."""
 
     def __init__(self, networks: Networks) -> None:
-        self.networks = networks
+        self._networks = networks
         self.record: dict[str, Stage] = {}
         self.networks_allowed = True
         self._current = Stage("")
@@ -40,13 +42,13 @@ class Stages:
             first.note = stage.note
             _log.warning("%s", stage.note)
 
-    def infer(self, network: Network, *pictures: object) -> Inference | None:
+    def infer(self, network: Network, *pictures: np.ndarray) -> Inference | None:
         """A network's answer for the running stage, or None if the built-in one must stand in."""
         if not self.networks_allowed:
             return None
-        inference = self.networks.run(network, *pictures)  # type: ignore[arg-type]
+        inference = self._networks.run(network, *pictures)
         if inference:
             self._current.implementation, self._current.device = inference.title, inference.device
-        elif reason := self.networks.why_not(network):
+        elif reason := self._networks.why_not(network):
             self._current.note = f"{reason}. The {self._current.implementation} stood in."
         return inference

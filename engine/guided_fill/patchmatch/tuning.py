@@ -41,6 +41,7 @@ class Tuning:
 
     mirrors: bool = True
     max_bias: float = 18
+    """In levels of 255: how much a copy may be brightened or darkened (section 4.1)."""
     tint: float = 0.15
     """The share of `max_bias` by which a copy may change its hue. More lets an object's glow spread over its hole."""
     max_gain: float = 1.2
