@@ -1,5 +1,7 @@
 """Using GIMP's windows as a person does: find a widget by its text, and click it with the pointer."""
 
+import time
+
 from remote import wait_for
 
 DIALOG, MAIN = "Guided High-Res Fill", "GIMP"
@@ -40,6 +42,7 @@ def choose(gimp, menu, *path):
     click(gimp, menu, MAIN, "menu")
     for submenu in path[:-1]:
         point_at(gimp, wait_until_usable(gimp, submenu, MAIN, "menu"))
+    time.sleep(0.6)  # GTK takes a click within half a second for the end of the one that opened the menu.
     click(gimp, path[-1], MAIN, "menu")
 
 
