@@ -62,7 +62,7 @@ def layer_strips(
     mask = np.zeros((bounds.height, bounds.width), np.uint8)  # as deep as the selection that it was grown from
     for piece in pieces:
         place = piece.box.relative_to(bounds).slices
-        weights = cv2.convertScaleAbs(piece.hole.mask, alpha=255 / piece.hole.full)
+        weights: np.ndarray = cv2.convertScaleAbs(piece.hole.mask, alpha=255 / piece.hole.full)
         opaque = np.full(weights.shape, white(layer.dtype), layer.dtype)
         cv2.copyTo(cv2.merge([piece.pixels[..., :colours], opaque]), weights, layer[place])
         mask[place] += weights
