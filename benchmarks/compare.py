@@ -15,8 +15,9 @@ from PIL import Image
 import guided_fill
 from benchmarks import sheet
 from benchmarks.cases import Case, load, photos_in, true_coarse
+from benchmarks.figures import Scores
 from benchmarks.peers import PEERS, on_a_crop
-from benchmarks.score import Scores, Yardstick
+from benchmarks.score import Yardstick
 from guided_fill.coarse import coarse_fill
 from guided_fill.geometry import Box
 from guided_fill.models import Networks

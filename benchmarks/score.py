@@ -1,7 +1,6 @@
-"""The distance of a fill from the untouched photo. docs/benchmarks.md defines each figure."""
+"""The distance of a fill from the untouched photo."""
 
 from functools import cache
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,23 +11,11 @@ from safetensors.torch import load_file
 
 from benchmarks import faults
 from benchmarks.cases import Case
+from benchmarks.figures import Scores
 from guided_fill.geometry import Box
 
 _TILE = 256
 _MEAN, _SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
-
-
-class Scores(NamedTuple):
-    """The untouched photo scores 0, except for the ratios `sharp` and `edge`, which are ideal at 1."""
-
-    layout: float
-    texture: float
-    detail: float
-    seam: float
-    sharp: float
-    steps: float
-    repeats: float
-    edge: float
 
 
 @cache

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.score import Scores
+from benchmarks.figures import Scores
 
 TIE_MARGIN, CLEAR_MARGIN = 0.02, 0.1
 _VALIDATION_SHARE = 0.15
