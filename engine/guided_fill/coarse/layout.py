@@ -15,13 +15,14 @@ def layout_fill(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """Each quick fill is one plausible guess with its own accidents. Their mean keeps the structure and drops those."""
     levels, texture = scene.levels, scene.expected_texture
     common, starts = scene.level_near(_COMMON_RADIUS), [scene.level_near(radius) for radius in _START_RADII]
-    guesses = {start: scene.first_guess(start) for start in starts}
+    guesses = [scene.first_guess(start) for start in starts]  # here, or two threads would bridge the same level
 
-    def quick_fill(job: tuple[int, np.random.Generator]) -> np.ndarray:
-        start, synthesis = job[0], Synthesis(job[1], texture=texture, lines=scene.lines)
-        return synthesis.carry(synthesis.start(levels[start], guesses[start].copy()), levels[common:start]).canvas
+    def quick_fill(job: tuple[int, np.ndarray, np.random.Generator]) -> np.ndarray:
+        start, guess, own_rng = job
+        synthesis = Synthesis(own_rng, texture=texture, lines=scene.lines)
+        return synthesis.carry(synthesis.start(levels[start], guess), levels[common:start]).canvas
 
-    fills = parallel_map(quick_fill, zip(starts, rng.spawn(len(starts)), strict=True))
+    fills = parallel_map(quick_fill, zip(starts, guesses, rng.spawn(len(starts)), strict=True))
     lead = Lead(levels[common], np.mean(fills, axis=0))
     synthesis, start = Synthesis(rng, lead=lead, texture=texture, lines=scene.lines), starts[0]
     draft = synthesis.start(levels[start], lead.at(levels[start]).canvas)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from guided_fill.geometry import Box
-from guided_fill.patchmatch.pyramid import TEXTURE, UNIT, pack
+from guided_fill.patchmatch.pyramid import TEXTURE
 from guided_fill.scene import Scene
 
 SIDE = 160
@@ -33,17 +33,14 @@ def crop_box(scene: Scene) -> Box:
 
 def auto_crop(scene: Scene, coarse: np.ndarray, canvases: list[np.ndarray]) -> Crops:
     level, box = scene.preview, crop_box(scene)
-    window = level.window.relative_to(box).slices
 
     def cropped(canvas: np.ndarray) -> np.ndarray:
-        pixels = level.packed[box.slices].copy()
-        pixels[window] = pack(canvas, UNIT, np.empty(canvas.shape[:2], np.uint32))
-        return squared(pixels[..., None].view(np.uint8))
+        return squared(level.bytes_with(canvas, box))
 
     expected = coarse.copy()
     expected[..., TEXTURE] = scene.expected_texture.lanes.get(level, 0)
     mask = np.zeros((box.height, box.width), np.uint8)
-    mask[window] = level.missing
+    mask[level.window.relative_to(box).slices] = level.missing
     return Crops(np.stack([cropped(canvas) for canvas in canvases]), cropped(level.restore(expected)), squared(mask))
 
 

@@ -149,12 +149,15 @@ class Level:
         in_bands(band, larger.shape)
         return larger
 
+    def bytes_with(self, canvas: np.ndarray, box: Box) -> np.ndarray:
+        """A box round the window as four uint8 lanes, with `canvas` in the window."""
+        pixels = self.packed[box.slices].copy()
+        pixels[self.window.relative_to(box).slices] = pack(canvas, UNIT, np.empty(canvas.shape[:2], np.uint32))
+        return pixels[..., None].view(np.uint8)
+
     def picture(self, canvas: np.ndarray) -> np.ndarray:
         """The whole level as 8-bit RGB, with `canvas` in its window."""
-        picture = cv2.cvtColor(self.packed[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)
-        filled = pack(canvas, UNIT, np.empty(canvas.shape[:2], np.uint32))
-        picture[self.window.slices] = cv2.cvtColor(filled[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB)
-        return picture
+        return cv2.cvtColor(self.bytes_with(canvas, Box.of(self.unknown.shape)), cv2.COLOR_RGBA2RGB)
 
     def halved(self) -> "Level":
         height, width = self.unknown.shape
